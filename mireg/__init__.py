@@ -1,0 +1,65 @@
+"""Mutual information and entropy from samples.
+
+Everything heavy loads on first use, so ``import mireg`` is quick and loads no numba.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from mireg.contracts import Distribution, Estimator, Parameter, Result, Task, hookimpl
+from mireg.errors import (
+    DegenerateDataError,
+    InputError,
+    MiregError,
+    PluginError,
+    UnsuitableDataError,
+)
+from mireg.registry import distribution, distributions, estimators
+
+if TYPE_CHECKING:
+    from mireg.data import Variable, labels
+    from mireg.measures import Estimate, entropy, js_divergence, kl_divergence, mutual_info
+
+_LAZY_NAMES = {
+    "data": ("Variable", "labels"),
+    "measures": ("Estimate", "entropy", "js_divergence", "kl_divergence", "mutual_info"),
+}
+_LAZY_MODULES = ("kernels", "sklearn", "testing")
+
+__all__ = [
+    "DegenerateDataError",
+    "Distribution",
+    "Estimate",
+    "Estimator",
+    "InputError",
+    "MiregError",
+    "Parameter",
+    "PluginError",
+    "Result",
+    "Task",
+    "UnsuitableDataError",
+    "Variable",
+    "distribution",
+    "distributions",
+    "entropy",
+    "estimators",
+    "hookimpl",
+    "js_divergence",
+    "kl_divergence",
+    "labels",
+    "mutual_info",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _LAZY_MODULES:
+        return import_module(f"mireg.{name}")
+    for module, names in _LAZY_NAMES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f"mireg.{module}"), name)
+            return globals()[name]
+    raise AttributeError(f"module 'mireg' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_LAZY_MODULES]

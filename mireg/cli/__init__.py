@@ -1,0 +1,29 @@
+"""The command line: parse, call, print. Commands import what they need when they run."""
+
+import sys
+
+import typer
+
+from mireg.errors import MiregError
+
+app = typer.Typer(
+    help="Mutual information and entropy from samples, and tournaments between estimators.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+# Commands on a user's table
+
+# Tournaments
+
+# Plugins
+
+
+def main() -> None:
+    """Run the command line. Bad input ends with its message and exit status 2."""
+    try:
+        app()
+    except MiregError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

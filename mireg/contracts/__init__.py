@@ -1,0 +1,23 @@
+"""What a plugin and the core promise each other. Importing this loads no numba."""
+
+from mireg.contracts.description import Description, FunctionRef, load_function
+from mireg.contracts.distribution import Distribution, Task
+from mireg.contracts.estimator import Accepts, Estimator, Inputs, Measure, Preparation, Result
+from mireg.contracts.hookspecs import hookimpl
+from mireg.contracts.parameter import Parameter
+
+__all__ = [
+    "Accepts",
+    "Description",
+    "Distribution",
+    "Estimator",
+    "FunctionRef",
+    "Inputs",
+    "Measure",
+    "Parameter",
+    "Preparation",
+    "Result",
+    "Task",
+    "hookimpl",
+    "load_function",
+]

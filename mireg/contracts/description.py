@@ -1,0 +1,54 @@
+"""What estimators and distributions have in common: a name, parameters and lazily loaded code."""
+
+import pkgutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from mireg.contracts.parameter import Parameter
+from mireg.errors import PluginError, unknown_name
+
+FunctionRef = Callable[..., Any] | str
+"""A function, or ``"module:function"`` to put off its import until it is used."""
+
+
+def load_function(reference: FunctionRef) -> Callable[..., Any]:
+    """The function that ``reference`` stands for."""
+    return _import_function(reference) if isinstance(reference, str) else reference
+
+
+@cache
+def _import_function(reference: str) -> Callable[..., Any]:
+    try:
+        function: Callable[..., Any] = pkgutil.resolve_name(reference)
+    except Exception as error:
+        raise PluginError(f"Cannot load {reference}: {type(error).__name__}: {error}") from error
+    return function
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Description:
+    """The fields that every description has.
+
+    Attributes:
+        name: What users type. It must be unique among the installed plugins.
+        summary: One line for ``mireg list``.
+        parameters: The keyword arguments that users can set.
+        reference: The paper to cite.
+    """
+
+    name: str
+    summary: str = ""
+    parameters: Sequence[Parameter] = ()
+    reference: str = ""
+
+    def settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Every parameter's value: the checked one from ``given``, or else its default."""
+        values = {parameter.name: parameter.default for parameter in self.parameters}
+        for name, value in given.items():
+            declared = next((p for p in self.parameters if p.name == name), None)
+            if declared is None:
+                raise unknown_name(f"parameter of {self.name}", name, values)
+            values[name] = declared.check(value, self.name)
+        return values

@@ -1,0 +1,126 @@
+"""The description of an estimator, and what its functions may return."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+from mireg.contracts.description import Description, FunctionRef
+from mireg.errors import unknown_name
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Measure = Literal[
+    "mutual_info", "conditional_mutual_info", "entropy", "kl_divergence", "js_divergence"
+]
+
+Accepts = Literal["numeric", "any", "discrete", "labelled"]
+"""The columns that an estimator handles.
+
+- ``numeric``: numbers only.
+- ``any``: numbers and labels in any mix. Different labels arrive as numbers far apart.
+- ``discrete``: labels, and numbers that repeat. Each column arrives as codes 0, 1, 2, ...
+- ``labelled``: labels on one side and numbers on the other. The labels always arrive as ``x``,
+  in one column of codes 0, 1, 2, ...
+"""
+
+Preparation = Literal["ranks", "midranks", "smooth", "none"]
+"""What happens by default to numeric columns before MI or a divergence is estimated.
+
+- ``ranks``: normal scores, with a tiny seeded jitter inside each group of equal values.
+- ``midranks``: normal scores, and equal values stay equal.
+- ``smooth``: robust scaling, far tails drawn in, equal values spread out. For estimators that
+  read local shape or take differences of entropies, which evenly spaced ranks would bias.
+- ``none``: the raw numbers.
+
+For entropy, anything but ``none`` means scaling and dithering; mireg adds the log scale back.
+"""
+
+Inputs = Literal["arrays", "points", "variables"]
+"""How an estimator's functions receive each variable.
+
+- ``arrays``: a private, C-contiguous float64 array of N rows.
+- ``points``: ``mireg.kernels.Points``, whose sort orders and search trees are reused across
+  the calls of a ranking, a matrix or a test.
+- ``variables``: typed but unprepared ``mireg.Variable``, to hand on to other estimators.
+"""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Estimator(Description):
+    """An estimator: one function for each measure that it offers.
+
+    A function takes the variables by position and the declared parameters by keyword, and
+    answers in nats: a float, a `Result`, or with ``local=True`` one term per row, whose mean is
+    the estimate. On data that it cannot handle it raises ``mireg.DegenerateDataError`` or
+    ``mireg.UnsuitableDataError``.
+
+    Attributes:
+        mutual_info: ``f(x, y, **params)``.
+        conditional_mutual_info: ``f(x, y, z, **params)``.
+        entropy: ``f(x, **params)``. mireg derives conditional entropy from it.
+        kl_divergence: ``f(x, y, **params)`` for two samples.
+        js_divergence: ``f(x, y, *, weight, **params)`` for two samples, where ``weight`` is the
+            share of x's distribution in the mixture.
+        entropy_terms: ``f(x, y, **params)``, returning the ``(H(x), H(y), H(x, y))`` that make up
+            the MI estimate. It enters the estimator in bias-correlation rounds.
+        accepts: The kinds of column that it handles.
+        max_columns: The most columns that one variable may have.
+        preparation: The preparation that suits it.
+        inputs: How its functions receive the variables.
+        local: Whether its functions may return per-row terms.
+        seeded: Whether its functions take ``rng``, the caller's seed as an integer.
+        symmetric: Whether exchanging x and y leaves the MI estimate the same, up to rounding.
+        order_free: Whether reordering tie-free rows leaves it the same, up to rounding.
+    """
+
+    mutual_info: FunctionRef | None = None
+    conditional_mutual_info: FunctionRef | None = None
+    entropy: FunctionRef | None = None
+    kl_divergence: FunctionRef | None = None
+    js_divergence: FunctionRef | None = None
+    entropy_terms: FunctionRef | None = None
+    accepts: Accepts = "numeric"
+    max_columns: int | None = None
+    preparation: Preparation = "ranks"
+    inputs: Inputs = "arrays"
+    local: bool = False
+    seeded: bool = False
+    symmetric: bool = True
+    order_free: bool = True
+
+    def __post_init__(self) -> None:
+        for field, allowed in (
+            ("accepts", get_args(Accepts)),
+            ("preparation", get_args(Preparation)),
+            ("inputs", get_args(Inputs)),
+        ):
+            if getattr(self, field) not in allowed:
+                raise unknown_name(f"{field} of {self.name}", getattr(self, field), allowed)
+
+    @property
+    def measures(self) -> tuple[Measure, ...]:
+        """The measures that it has a function for."""
+        return tuple(measure for measure in get_args(Measure) if getattr(self, measure))
+
+
+@dataclass(frozen=True)
+class Result:
+    """An answer with more to say than its value.
+
+    Attributes:
+        value: The estimate, in nats.
+        local: One term per row.
+        method: The estimator that really ran, if this one handed the work on.
+        params: The parameters that it really ran with.
+        reason: Why, in one sentence for the user.
+    """
+
+    value: float
+    local: NDArray[np.float64] | None = None
+    method: str | None = None
+    params: Mapping[str, Any] | None = None
+    reason: str = ""

@@ -1,0 +1,32 @@
+"""The two hooks that a plugin can implement.
+
+A plugin is a module named in the entry-point group ``mireg``. It marks its hooks with
+``@mireg.hookimpl``. Hooks return descriptions and compute nothing, so that listing stays quick:
+name heavy code as ``"module:function"`` and it is imported on first use.
+
+**What stays stable.** The hook names, the fields of the descriptions and the way their functions
+are called keep their meaning in every later release. New hook arguments and new fields are
+optional, so a plugin that ignores them keeps working.
+"""
+
+from collections.abc import Iterable
+
+import pluggy
+
+from mireg.contracts.distribution import Distribution
+from mireg.contracts.estimator import Estimator
+
+PROJECT = "mireg"
+
+hookspec = pluggy.HookspecMarker(PROJECT)
+hookimpl = pluggy.HookimplMarker(PROJECT)
+
+
+@hookspec
+def mireg_estimators() -> Iterable[Estimator]:  # type: ignore[empty-body]
+    """Return the estimators of this plugin. Since 0.1."""
+
+
+@hookspec
+def mireg_distributions() -> Iterable[Distribution]:  # type: ignore[empty-body]
+    """Return the distributions of this plugin. Since 0.1."""

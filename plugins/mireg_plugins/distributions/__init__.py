@@ -1,0 +1,1 @@
+"""The built-in distributions, each with its exact mutual information."""
