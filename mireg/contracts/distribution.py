@@ -2,28 +2,55 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from mireg.contracts.description import Description, FunctionRef
+from mireg.errors import InputError
+
+ColumnMap = Callable[[Any], Any]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
-    """A distribution with its parameters fixed: a sampler and its exact answer.
+    """A distribution with its parameters fixed: a sampler and its exact answer, in nats.
 
     Attributes:
         draw: ``f(n, generator)``, returning ``(x, y)``, or ``(x, y, z)`` for a conditional task.
-        mutual_info: The exact I(x; y), or I(x; y | z), in nats.
+            Each is an array of ``n`` rows. Labels are arrays of text.
+        mutual_info: The exact I(x; y), or I(x; y | z).
+        entropy_x: The exact entropy of x, if known: discrete for labels, else differential.
+        entropy_y: The same for y.
+        joint_entropy: The same for (x, y). Bias-correlation rounds need this and ``entropy_x``.
+        column_mutual_info: The exact MI of each column of x with y. Feature-recovery rounds need
+            it, and call a column relevant if its value is above 0.
+        symbols: The points in y's plane that the labels in x stand for. Reports draw them.
     """
 
     draw: Callable[[int, np.random.Generator], tuple[Any, ...]]
     mutual_info: float
+    entropy_x: float | None = None
+    entropy_y: float | None = None
+    joint_entropy: float | None = None
+    column_mutual_info: tuple[float, ...] = ()
+    symbols: tuple[tuple[float, float], ...] = ()
 
     def sample(self, n: int, rng: int | np.random.Generator | None = None) -> tuple[Any, ...]:
         """Draw ``n`` rows."""
+        if not isinstance(n, Integral) or n < 1:
+            raise InputError(f"The number of rows must be a whole number above 0, not {n!r}.")
         return self.draw(n, np.random.default_rng(rng))
+
+    def mapped(self, x: ColumnMap | None = None, y: ColumnMap | None = None) -> "Task":
+        """This task seen through an invertible map of x, of y or of both. The MI carries over."""
+
+        def draw(n: int, rng: np.random.Generator) -> tuple[Any, ...]:
+            first, second, *condition = self.draw(n, rng)
+            return (x(first) if x else first, y(second) if y else second, *condition)
+
+        return Task(draw=draw, mutual_info=self.mutual_info)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
