@@ -1,0 +1,191 @@
+"""Turns a column of text into numbers, dates or labels."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mireg.data.files import spellings
+from mireg.data.files.dates import read_dates
+from mireg.data.files.request import Request, loosely, note
+from mireg.errors import InputError
+
+PROBE_SIZE = 500
+# With more different words than this, a column is of codes, only some of which are all digits.
+MAX_STRAY_WORDS = 20
+_WITH_UNIT = re.compile(r"(.*\d\)?)( ?[^\d\s.,)-][^\s]{0,9})")
+_MEASUREMENT = re.compile(r"[-+]?\d+(?:[.,]\d+ ?|(?:[.,]\d+)? )[^\d\s]{1,4}")
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the rest of the file says about a column.
+
+    Attributes:
+        request: The caller's options.
+        row_number: The row, as the user counts it in the file, of a position in the column.
+        decimal: The file's decimal mark, if it is known.
+        missing_marks: The spellings with which the file marks a missing number.
+    """
+
+    request: Request
+    row_number: Callable[[int], int]
+    decimal: str | None = None
+    missing_marks: frozenset[str] = frozenset()
+
+
+class TextColumn:
+    """A column of text, held as its distinct cells so that each is looked at once."""
+
+    def __init__(self, name: str, text: "pd.Series[Any]", context: Context) -> None:
+        self.name = name
+        self.context = context
+        self.codes, distinct = pd.factorize(text)
+        self.cells = np.array([spellings.tidy(cell) for cell in distinct], dtype=object)
+        self.present = ~pd.Index(self.cells, dtype=object).isin(spellings.NO_NUMBER)
+
+    def interpret(self) -> Any:
+        """The column as numbers or dates if that is what most of it holds, or else as labels."""
+        if self._mostly(spellings.decimal_marks):
+            return self._numbers(self.cells)
+        if self._mostly(spellings.DATE.fullmatch):
+            return self._dates()
+        if self._mostly(spellings.TIME.fullmatch):
+            return self._times()
+        if self._mostly(_WITH_UNIT.fullmatch):
+            return self._measurements()
+        return self.labels(mend=True)
+
+    def labels(self, *, mend: bool = False) -> pd.Categorical:
+        """The column as labels. With ``mend``, 'Rain', 'RAIN' and 'rain.' are one label."""
+        cells = pd.Series(self.cells, dtype=object)
+        missing = spellings.MISSING | self.context.missing_marks
+        codes_alike = cells[self.present].str.fullmatch("[A-Z]{2}")
+        if "NA" not in self.context.missing_marks and len(codes_alike) and codes_alike.all():
+            missing -= {"NA"}  # Namibia, or North America.
+        cells = cells.mask(cells.isin(missing))
+        if mend and 2 * len(cells) <= len(self.codes):
+            cells = cells.replace(self._respellings(cells.dropna().unique().tolist()))
+        codes, categories = pd.factorize(cells)
+        return pd.Categorical.from_codes(np.append(codes, -1)[self.codes], categories)
+
+    def _respellings(self, labels: list[str]) -> dict[str, str]:
+        groups = defaultdict(list)
+        for label in labels:
+            groups[loosely(label).rstrip(".")].append(label)
+        clashes = [group for group in groups.values() if len(group) > 1]
+        if not clashes:
+            return {}
+        example = f"{clashes[0][0]!r} and {clashes[0][1]!r}"
+        # In genotypes ('Aa', 'AaBb') and short codes, the case is the content.
+        if not all(_is_plain_word(label) for group in clashes for label in group):
+            note(f"Column {self.name!r}: {example} are kept as different labels.")
+            return {}
+        note(
+            f"Column {self.name!r}: spellings such as {example} are read as one label. "
+            f"To keep them apart, name the column in --labels."
+        )
+        return {label: group[0] for group in clashes for label in group[1:]}
+
+    @cached_property
+    def _probe(self) -> tuple[list[str], list[str]]:
+        """Cells spread evenly over the rows, and over the distinct cells."""
+        by_row = self.codes[np.append(self.present, False)[self.codes]]
+        spreads = (by_row, np.flatnonzero(self.present))
+        rows, distinct = (self.cells[s[:: len(s) // PROBE_SIZE + 1]].tolist() for s in spreads)
+        return rows, distinct
+
+    def _mostly(self, test: Callable[[str], object]) -> bool:
+        rows, distinct = self._probe
+        passing = {cell for cell in {*rows, *distinct} if test(cell)}
+        passes = sum(cell in passing for cell in distinct)
+        if len(distinct) - passes > max(MAX_STRAY_WORDS, passes // 5):
+            return False
+        # A word such as 'trace' may fill most rows of a column of many different numbers.
+        return 2 * sum(cell in passing for cell in rows) > len(rows) or passes > MAX_STRAY_WORDS
+
+    def _numbers(self, cells: NDArray[Any]) -> Any:
+        bare = [spellings.bare_number(cell) for cell in cells[self.present]]
+        fits = {
+            mark: np.array([bool(pattern.fullmatch(cell)) for cell in bare], dtype=bool)
+            for mark, pattern in spellings.NUMBER.items()
+        }
+        decimal = max(fits, key=lambda mark: (fits[mark].sum(), mark == self.context.decimal))
+        self._refuse_strays(fits[decimal], "numbers")
+        if self.context.decimal is None and all(fit.all() for fit in fits.values()):
+            self._refuse_ambiguous(np.array(["," in cell or "." in cell for cell in bare]))
+        plain = [spellings.python_number(cell, decimal) for cell in bare]
+        try:
+            return self._spread(pd.array([int(cell) for cell in plain], dtype="Int64"))
+        except (ValueError, TypeError, OverflowError):
+            return self._spread(pd.array([float(cell) for cell in plain], dtype="Float64"))
+
+    def _measurements(self) -> Any:
+        """Numbers with one unit typed beside each, such as '12 kg' or '5%'."""
+        matches = [_WITH_UNIT.fullmatch(cell) for cell in self.cells]
+        units = pd.Series([match[2].strip() for match in matches if match])
+        unit = units.mode()[0]
+        numbers = np.array([cell.removesuffix(unit).strip() for cell in self.cells], dtype=object)
+        is_number = np.array([bool(spellings.decimal_marks(n)) for n in numbers[self.present]])
+        is_measured = is_number.sum() > MAX_STRAY_WORDS and self._mostly(_MEASUREMENT.fullmatch)
+        if is_number.all() or is_measured:
+            return self._numbers(numbers)
+        return self.labels(mend=True)
+
+    def _dates(self) -> Any:
+        cells = self.cells[self.present]
+        dates = read_dates(cells, self.context.request.date_format, self.name)
+        fits = np.asarray(dates.notna())
+        if 2 * fits.sum() < len(fits) and not self.context.request.date_format:
+            return self.labels(mend=True)  # Version numbers, or codes such as 1234-56.
+        self._refuse_strays(fits, "dates")
+        return self._spread(dates.array)
+
+    def _times(self) -> Any:
+        cells = self.cells[self.present]
+        fits = np.array([bool(spellings.TIME.fullmatch(cell)) for cell in cells])
+        self._refuse_strays(fits, "times")
+        complete = [cell if cell.count(":") == 2 else f"{cell}:00" for cell in cells]
+        return self._spread(pd.to_timedelta(complete).array)
+
+    def _spread(self, values: Any) -> Any:
+        """One value for each row, from one for each distinct cell that is not missing."""
+        places = np.where(self.present, np.cumsum(self.present) - 1, -1)
+        return values.take(np.append(places, -1)[self.codes], allow_fill=True)
+
+    def _first_of(self, chosen: NDArray[np.bool_]) -> tuple[str, int]:
+        """The first chosen cell with its row, and how many rows are chosen."""
+        rows = np.flatnonzero(np.isin(self.codes, np.flatnonzero(self.present)[chosen]))
+        cell = self.cells[self.codes[rows[0]]]
+        return f"row {self.context.row_number(int(rows[0]))} has {cell[:60]!r}", len(rows)
+
+    def _refuse_strays(self, fits: NDArray[np.bool_], kind: str) -> None:
+        if not fits.all():
+            first, count = self._first_of(~fits)
+            others = f" ({count} such rows in all)" if count > 1 else ""
+            raise InputError(
+                f"Column {self.name!r} holds {kind}, but {first}{others}. Correct or empty "
+                f"the cell, or name the column in --labels if it holds categories."
+            )
+
+    def _refuse_ambiguous(self, marked: NDArray[np.bool_]) -> None:
+        if marked.any():
+            raise InputError(
+                f"In column {self.name!r}, {self._first_of(marked)[0]}, where the mark may be a "
+                f"decimal mark or group thousands. Name the decimal mark with --decimal."
+            )
+
+
+def _is_plain_word(label: str) -> bool:
+    return len(label) > 2 and label in (
+        label.lower(),
+        label.upper(),
+        label.title(),
+        label.capitalize(),
+    )

@@ -1,0 +1,61 @@
+"""Reads a column of dates in one format, without guessing between day and month."""
+
+import re
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.tseries.api import guess_datetime_format
+
+from mireg.errors import InputError
+
+_SHORT_YEAR = re.compile(r"^(\d{1,2}[-/. ]\w{1,9}[-/. ]|[A-Za-z]+-)(\d\d)\b(?![-/.])")
+
+
+def read_dates(cells: NDArray[Any], date_format: str | None, column: str) -> pd.DatetimeIndex:
+    """The cells as dates, in the format that fits most of them. The others are NaT."""
+    formats = [date_format] if date_format else _likely_formats(cells)
+    readings = {each: _parse(cells, each) for each in formats}
+    fewest = min(np.count_nonzero(dates.isna()) for dates in readings.values())
+    best, *rivals = (
+        each for each, dates in readings.items() if np.count_nonzero(dates.isna()) == fewest
+    )
+    for rival in rivals:
+        # Where both readings put the rows in one order, the information is the same.
+        if not fewest and not np.array_equal(readings[best].argsort(), readings[rival].argsort()):
+            example = cells[np.argmax(readings[best] != readings[rival])]
+            raise InputError(
+                f"In column {column!r}, {example!r} may have the day or the month first. "
+                f"Pass --date-format '{best}' or --date-format '{rival}'."
+            )
+    return readings[best]
+
+
+def _likely_formats(cells: NDArray[Any]) -> list[str]:
+    guesses = [
+        _guess(cell, day_first)
+        for cell in cells[:: len(cells) // 5 + 1]
+        for day_first in ((True,) if re.match(r"\d\d?\.", cell) else (False, True))
+    ]
+    # Nobody writes year, day, month. ISO dates may differ in precision from row to row.
+    formats = [each for each in guesses if each and not re.match(r"%Y.%d", each)]
+    formats = ["ISO8601" if each.startswith("%Y-%m") else each for each in formats]
+    return list(dict.fromkeys(formats)) or ["ISO8601"]
+
+
+def _guess(cell: str, day_first: bool) -> str | None:
+    # pandas recognises only four-digit years.
+    full, shortened = _SHORT_YEAR.subn(r"\g<1>20\2", cell)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        guess = guess_datetime_format(full, dayfirst=day_first)
+    return guess.replace("%Y", "%y") if guess and shortened else guess
+
+
+def _parse(cells: NDArray[Any], date_format: str) -> pd.DatetimeIndex:
+    try:
+        dates = pd.to_datetime(cells, format=date_format, errors="coerce", utc=True)
+    except (ValueError, re.error) as error:
+        raise InputError(f"Cannot use the date format {date_format!r}: {error}") from error
+    return dates.tz_localize(None)

@@ -1,0 +1,78 @@
+"""How a missing value, a number and a date are spelled in one cell."""
+
+import re
+import unicodedata
+
+MISSING = frozenset(
+    {"", "NA", "N/A", "n/a", "N/a", "n.a.", "N.A.", "NaN", "nan", "NAN", "-nan", "NaT", "<NA>"}
+    | {"NULL", "null", "Null", "(null)", "\\N", "?"}
+    | {"#N/A", "#NA", "#NV", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
+)
+"""Missing in any column."""
+
+NO_NUMBER = MISSING | frozenset(
+    {spelling for word in ("none", "missing", "nil") for spelling in (word, word.title())}
+    | {"NONE", "MISSING", "NIL", "na", "Na", "Nan", ".", "..", "-", "--", "---", "–", "—"}
+)
+"""Missing among numbers or dates. Among labels, 'None' or '-' may be a category."""
+
+
+def _number(point: str, group: str) -> re.Pattern[str]:
+    whole = rf"(?:[1-9]\d{{0,2}}(?:(?:[{group} '’]\d{{2}})*[{group} '’]\d{{3}})+|\d+)"
+    plain = rf"(?:{whole}(?:[{point}]\d*)?|[{point}]\d+)(?:e[+-]?\d+)?"
+    return re.compile(rf"[+-]?(?:{plain}|inf(?:inity)?)", re.IGNORECASE | re.ASCII)
+
+
+NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
+"""A number, by its decimal mark. Thousands may be grouped."""
+
+_GROUPING = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
+_CURRENCY = re.compile(r" ?[$€£¥₹] ?")
+_ACCOUNTING_MINUS = re.compile(r"\(([\d.,' ]+)\)|([\d.,' ]+)-")
+
+DATE = re.compile(
+    r"(?:\d{1,4}([-/.])\d{1,2}\1\d{1,4}|\d{4}[-/]\d\d"  # 2012-01-31, 31.1.12, 2012-01
+    r"|(?:\d{1,2}[- ])?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"  # 31-Jan-12
+    r"(?: \d{1,2},?)?[- ]\d\d(?:\d\d)?)"  # January 31, 2012
+    r"(?:,?[ T]\d{1,2}:\d\d.*)?",
+    re.IGNORECASE,
+)
+TIME = re.compile(r"\d+:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?")
+
+
+def tidy(cell: str) -> str:
+    """A cell without its padding, and with one encoding for each accent."""
+    return unicodedata.normalize("NFC", cell).strip()
+
+
+def bare_number(cell: str) -> str:
+    """A cell with ordinary digits, spaces and minus sign, and no currency symbol."""
+    cell = _CURRENCY.sub("", unicodedata.normalize("NFKC", cell).replace("−", "-"))
+    negative = _ACCOUNTING_MINUS.fullmatch(cell)
+    return f"-{negative[1] or negative[2]}" if negative else cell
+
+
+def python_number(cell: str, decimal: str) -> str:
+    """A cell that matches ``NUMBER[decimal]``, as ``float`` reads it."""
+    return cell.translate(_GROUPING[decimal])
+
+
+def decimal_marks(cell: str) -> list[str]:
+    """The decimal marks under which a cell is a number: none, one or both."""
+    bare = bare_number(cell)
+    return [mark for mark, pattern in NUMBER.items() if pattern.fullmatch(bare)]
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell holds a number, a date or a time."""
+    return bool(
+        NUMBER["."].fullmatch(cell)
+        or DATE.fullmatch(cell)
+        or TIME.fullmatch(cell)
+        or decimal_marks(cell)
+    )
+
+
+def is_word(cell: str) -> bool:
+    """Whether a cell holds something that is neither a value nor the lack of one."""
+    return cell not in NO_NUMBER and not is_value(cell)
