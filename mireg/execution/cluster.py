@@ -1,0 +1,155 @@
+"""Runs jobs on Dask, in chunks that are long enough to be worth a task each."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from threading import Lock
+from typing import Any
+from uuid import uuid4
+
+import cloudpickle
+import dask
+import distributed
+
+from mireg.errors import InputError, MiregError, PluginError
+from mireg.execution.manifest import Manifest
+from mireg.execution.sandbox import SandboxPool
+
+CHUNK_SECONDS = 0.5
+LONGEST_CHUNK = 1000
+CONNECT_SECONDS = 10
+WORKERLESS_SECONDS = 60
+
+# On a worker: the function of each run, unpickled once so that what it has prepared is reused.
+_functions: dict[str, Callable[[Any], Any]] = {}
+_functions_lock = Lock()
+
+
+def run_on_cluster(
+    scheduler: Any,
+    function: Callable[[Any], Any],
+    items: Sequence[Any],
+    manifest: Manifest,
+    *,
+    alone: bool,
+) -> Generator[tuple[int, Any], None, None]:
+    """Yield ``(position, function(item))`` in any order. Dask reruns the work of a lost worker."""
+    with _connect(scheduler) as client:
+        _await_worker(client)
+        _check_workers(client, manifest)
+        run = uuid4().hex
+        # A task rather than scattered data, which would be lost with the workers that held it.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+            parcel = client.submit(bytes, cloudpickle.dumps((manifest, function)), key=run)
+        try:
+            yield from _feed(client, f"run {run}", parcel, items, alone)
+        except distributed.KilledWorker as error:
+            address = error.last_worker.address
+            raise MiregError(f"One job ended several workers, last {address}.") from error
+        except (distributed.CancelledError, OSError) as error:
+            raise MiregError(f"The Dask scheduler dropped the run: {error}") from error
+        finally:
+            with suppress(OSError):
+                if client.status == "running":
+                    client.cancel(parcel)
+                    client.run(_forget, f"run {run}", on_error="ignore")
+
+
+@contextmanager
+def _connect(scheduler: Any) -> Iterator[Any]:
+    if isinstance(scheduler, distributed.Client):
+        yield scheduler
+        return
+    try:
+        client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from error
+    with client:
+        yield client
+
+
+def _await_worker(client: Any) -> dict[str, int]:
+    """The threads of each worker, once there is one."""
+    deadline = time.monotonic() + WORKERLESS_SECONDS
+    while not (threads := dict(client.nthreads())):
+        if time.monotonic() > deadline:
+            raise MiregError(f"The Dask scheduler has had no worker for {WORKERLESS_SECONDS} s.")
+        time.sleep(0.2)
+    return threads
+
+
+def _check_workers(client: Any, manifest: Manifest) -> None:
+    pickled = cloudpickle.dumps(manifest)
+
+    # A local function travels by value, so a worker without mireg can still run it and say so.
+    def problems() -> list[str]:
+        found: list[str] = cloudpickle.loads(pickled).problems()
+        return found
+
+    complaints = [
+        f"Worker {address} "
+        + (f"cannot load mireg: {found}" if isinstance(found, Exception) else " and ".join(found))
+        for address, found in client.run(problems, on_error="return").items()
+        if found and not isinstance(found, OSError)
+    ]
+    if complaints:
+        advice = "Install the same packages on every worker, and restart it."
+        raise PluginError(". ".join([*complaints, advice]))
+
+
+def _feed(
+    client: Any, run: str, parcel: Any, items: Sequence[Any], alone: bool
+) -> Iterator[tuple[int, Any]]:
+    pending = deque(range(len(items)))
+    running: dict[Any, list[int]] = {}
+    length = 1
+    while pending or running:
+        threads = _await_worker(client)
+        capacity = 1 if alone else 2 * sum(threads.values())
+        # Times are comparable only if they come from one machine.
+        placement = {"workers": [min(threads)], "allow_other_workers": True} if alone else {}
+        while pending and len(running) < capacity:
+            size = max(1, min(length, len(pending) // capacity))
+            positions = [pending.popleft() for _ in range(size)]
+            chunk = cloudpickle.dumps([items[position] for position in positions])
+            future = client.submit(_run_chunk, run, parcel, chunk, pure=False, **placement)
+            running[future] = positions
+        with suppress(TimeoutError):
+            distributed.wait(list(running), timeout=1, return_when="FIRST_COMPLETED")
+        for future in [future for future in running if future.done()]:
+            try:
+                answers, seconds = future.result(timeout=5)
+            except TimeoutError:
+                continue  # Its worker was lost with the answers, and Dask is running it again.
+            positions = running.pop(future)
+            pending.extendleft(reversed(positions[len(answers) :]))
+            length = min(LONGEST_CHUNK, 1 + int(len(answers) * CHUNK_SECONDS / (seconds + 1e-6)))
+            yield from zip(positions, answers, strict=False)
+
+
+def _run_chunk(run: str, parcel: bytes, chunk: bytes) -> tuple[list[Any], float]:
+    """On a worker: answer the first items, and leave the rest if those took long."""
+    with _functions_lock:
+        if run not in _functions:
+            manifest, function = cloudpickle.loads(parcel)
+            # This worker may have joined after the check.
+            if problems := manifest.problems():
+                address = distributed.get_worker().address
+                raise PluginError(f"Worker {address} {' and '.join(problems)}.")
+            manifest.install()
+            _functions[run] = function
+        function = _functions[run]
+    started = time.monotonic()
+    answers = []
+    for item in cloudpickle.loads(chunk):
+        answers.append(function(item))
+        if time.monotonic() - started > 2 * CHUNK_SECONDS:
+            break
+    return answers, time.monotonic() - started
+
+
+def _forget(run: str) -> None:
+    function = _functions.pop(run, None)
+    if isinstance(function, SandboxPool):
+        function.close()

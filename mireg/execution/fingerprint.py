@@ -1,0 +1,151 @@
+"""Hashes the source that a plugin stands on, so that a changed plugin is never served stale.
+
+Nothing here imports the code that it reads: a plugin's heavy parts load only in workers.
+"""
+
+import ast
+import hashlib
+import re
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import find_spec, resolve_name
+from pathlib import Path
+
+CORE = Path(__file__).parents[1]
+FUNCTION_REFERENCE = re.compile(r"([A-Za-z_][\w.]*):[A-Za-z_][\w.]*")
+NOT_DATA = (".py", ".pyc", ".typed", ".md", "~")
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """What some code consists of.
+
+    Attributes:
+        digest: A hash of its source and data files.
+        words: Every text constant in it.
+        libraries: The installed packages that it imports. Their versions stand in for their source.
+    """
+
+    digest: str
+    words: frozenset[str] = frozenset()
+    libraries: frozenset[str] = frozenset()
+
+
+def digest(*parts: str | bytes) -> str:
+    """A short hash of a sequence."""
+    hashed = hashlib.sha256()
+    for part in parts:
+        hashed.update(hashlib.sha256(part.encode() if isinstance(part, str) else part).digest())
+    return hashed.hexdigest()[:24]
+
+
+def core_digest(*patterns: str) -> str:
+    """A hash of the files of mireg itself that match these patterns."""
+    return digest(*(path.read_bytes() for each in patterns for path in sorted(CORE.glob(each))))
+
+
+def versions(libraries: Iterable[str]) -> dict[str, str]:
+    """The version of each distribution that provides one of these top-level modules."""
+    names = {name for library in libraries for name in _providers().get(library, ())}
+    return {name: metadata.version(name) for name in sorted(names)}
+
+
+_providers = cache(metadata.packages_distributions)
+
+
+def is_library(module: str) -> bool:
+    """Whether a module was installed, rather than being a file that its author may be editing."""
+    package = module.partition(".")[0]
+    if package == "mireg" or package in sys.stdlib_module_names:
+        return True
+    spec = _locate(package)
+    places = [spec.origin or "", *(spec.submodule_search_locations or ())] if spec else []
+    return any({"site-packages", "dist-packages"} & set(Path(place).parts) for place in places)
+
+
+def _locate(module: str) -> ModuleSpec | None:
+    if loaded := getattr(sys.modules.get(module), "__spec__", None):
+        spec: ModuleSpec = loaded
+        return spec
+    parent = module.rpartition(".")[0]
+    if not parent:
+        return None if module in sys.modules or not module else find_spec(module)
+    package = _locate(parent)
+    folders = package.submodule_search_locations if package else None
+    # By its last name alone: a namespace package's full name would need its parent imported.
+    return PathFinder.find_spec(module.rpartition(".")[2], list(folders)) if folders else None
+
+
+class SourceReader:
+    """Follows imports from some modules through their own packages. It reads each file once."""
+
+    def __init__(self) -> None:
+        self._modules: dict[str, tuple[str, set[str], set[str]] | None] = {}
+
+    def read(self, modules: Iterable[str]) -> Footprint:
+        """The footprint of these modules, and of the local code that they import."""
+        pending = set(modules)
+        own = {module.partition(".")[0] for module in pending} - {"mireg"}
+        seen, hashes, words, libraries = set(), [], set(), set()
+        while pending:
+            seen.add(module := pending.pop())
+            package = module.partition(".")[0]
+            if package not in own and is_library(package):
+                libraries.add(package)
+            elif scanned := self._scan(module):
+                hashes.append(scanned[0])
+                words |= scanned[1]
+                pending |= {*scanned[2], module.rpartition(".")[0] or module} - seen
+        return Footprint(digest(*sorted(hashes)), frozenset(words), frozenset(libraries))
+
+    def _scan(self, module: str) -> tuple[str, set[str], set[str]] | None:
+        """One module's hash, its text constants, and the modules that it may import."""
+        if module not in self._modules:
+            spec = _locate(module)
+            path = Path(spec.origin) if spec and spec.origin else None
+            self._modules[module] = _scan_file(module, path) if path and path.is_file() else None
+        return self._modules[module]
+
+
+def _scan_file(module: str, path: Path) -> tuple[str, set[str], set[str]]:
+    source = path.read_bytes()
+    is_package = path.stem == "__init__"
+    hashed = digest(source, *(_data_digests(path.parent) if is_package else ()))
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError):
+        return hashed, set(), set()  # Compiled, or broken in a way that its trials will report.
+    package = module if is_package else module.rpartition(".")[0]
+    words, imports = set(), set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            imports |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            origin = resolve_name("." * node.level + (node.module or ""), package)
+            imports |= {origin, *(f"{origin}.{alias.name}" for alias in node.names)}
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            words.add(node.value)
+    return hashed, words, imports | referenced_modules(words)
+
+
+def referenced_modules(words: Iterable[str]) -> set[str]:
+    """The modules that are named in the form ``"module:function"``."""
+    return {match[1] for word in words if (match := FUNCTION_REFERENCE.fullmatch(word))}
+
+
+def _data_digests(folder: Path) -> list[str]:
+    """The tables, weights and compiled libraries in a package."""
+    digests = []
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "__pycache__")) or path.name.endswith(NOT_DATA):
+            continue
+        if path.is_dir():
+            digests += [] if (path / "__init__.py").exists() else _data_digests(path)
+        else:
+            with path.open("rb") as file:
+                digests.append(path.name + hashlib.file_digest(file, "sha256").hexdigest())
+    return digests
