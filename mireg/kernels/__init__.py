@@ -1,0 +1,57 @@
+"""The neighbour engine and the jit decorator, public for plugin authors.
+
+Searches and counts are exact, use all cores, and give the same bits on any number of them.
+Names load on first use, so a plugin can import this package and still be listed without numba.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mireg.kernels import lanes
+    from mireg.kernels.compiler import inline, jit
+    from mireg.kernels.memory import require_memory
+    from mireg.kernels.points import Points, join
+    from mireg.kernels.search import count_within, farthest, kth_distance, nearest
+    from mireg.kernels.sorting import joint_codes
+    from mireg.kernels.special import digamma, log_ball_volume
+    from mireg.kernels.threads import run_chunks, thread_map, use_workers
+
+_HOMES = {
+    "compiler": ("inline", "jit"),
+    "memory": ("require_memory",),
+    "points": ("Points", "join"),
+    "search": ("count_within", "farthest", "kth_distance", "nearest"),
+    "sorting": ("joint_codes",),
+    "special": ("digamma", "log_ball_volume"),
+    "threads": ("run_chunks", "thread_map", "use_workers"),
+}
+
+__all__ = [
+    "Points",
+    "count_within",
+    "digamma",
+    "farthest",
+    "inline",
+    "jit",
+    "join",
+    "joint_codes",
+    "kth_distance",
+    "lanes",
+    "log_ball_volume",
+    "nearest",
+    "require_memory",
+    "run_chunks",
+    "thread_map",
+    "use_workers",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "lanes":
+        return import_module(f"{__name__}.lanes")
+    for module, names in _HOMES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)
+            return globals()[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

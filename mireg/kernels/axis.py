@@ -1,0 +1,120 @@
+"""One column of coordinates, with the sorted forms that searches need, each made once."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mireg.kernels.arrays import Counts, Floats, Rows, lazy
+from mireg.kernels.compiler import jit
+from mireg.kernels.sorting import sort_rows
+
+FAN_BITS = 4
+FAN = 1 << FAN_BITS
+_SPACING_SAMPLES = 32
+
+
+class Ladder:
+    """Sorted values. Columns that differ only in their row order can share one."""
+
+    def __init__(self, values: Floats) -> None:
+        self.values = values
+
+    @lazy
+    def rungs(self) -> tuple[Floats, Counts]:
+        """A 16-way search tree in one array, and where each of its levels starts.
+
+        Level 0 is -inf and then the values; each further level is every 16th entry of the one
+        before. All end in enough +inf for a window of 16 to start anywhere.
+        """
+        return _build_rungs(self.values)
+
+    @lazy
+    def spread(self) -> tuple[float, float]:
+        """The length that the values would cover at their typical spacing, and its unevenness."""
+        n = len(self.values)
+        window = max(1, math.isqrt(n) // 2)
+        starts = np.arange(_SPACING_SAMPLES) * (n - 1 - window) // (_SPACING_SAMPLES - 1)
+        spans = sorted((self.values[starts + window] - self.values[starts]).tolist())
+        narrow, typical, wide = (spans[_SPACING_SAMPLES * share // 8] for share in (1, 4, 6))
+        return typical * n / window, wide / narrow if narrow else math.inf
+
+
+class Axis:
+    """A column, given either by its values or by its rows' order and its sorted values."""
+
+    def __init__(self, n: int, **known: Any) -> None:
+        self.n = n
+        self.__dict__.update(known)
+
+    @classmethod
+    def from_values(cls, values: Floats) -> "Axis":
+        return cls(len(values), values=values)
+
+    @classmethod
+    def from_sorted(cls, order: Rows, ladder: Ladder) -> "Axis":
+        return cls(len(order), order=order, ladder=ladder)
+
+    @lazy
+    def values(self) -> Floats:
+        """The value of each row."""
+        return gather(self.ladder.values, self.ranks)
+
+    @lazy
+    def order(self) -> Rows:
+        """The rows from the lowest value to the highest."""
+        return sort_rows(self.values).order
+
+    @lazy
+    def ladder(self) -> Ladder:
+        return Ladder(gather(self.values, self.order))
+
+    @lazy
+    def ranks(self) -> Rows:
+        """Each row's place in ``order``."""
+        return invert(self.order)
+
+    @property
+    def magnitude(self) -> float:
+        """The largest absolute value."""
+        ordered = self.ladder.values
+        return float(max(-ordered[0], ordered[-1]))
+
+
+def gather(source: NDArray[Any], places: Rows) -> NDArray[Any]:
+    """``source[places]``, without NumPy's widening and checking of the indices."""
+    taken = np.empty(len(places), source.dtype)
+    _gather(source, places, taken)
+    return taken
+
+
+def invert(permutation: Rows) -> Rows:
+    """The permutation that undoes this one."""
+    inverse = np.empty(len(permutation), np.uint32)
+    _invert(permutation, inverse)
+    return inverse
+
+
+@jit
+def _gather(source: NDArray[Any], places: Rows, taken: NDArray[Any]) -> None:
+    for index in range(len(places)):
+        taken[index] = source[places[index]]
+
+
+@jit
+def _invert(permutation: Rows, inverse: Rows) -> None:
+    for index in range(len(permutation)):
+        inverse[permutation[index]] = index
+
+
+def _build_rungs(values: Floats) -> tuple[Floats, Counts]:
+    sizes = [len(values) + 1]
+    while sizes[-1] >= FAN:
+        sizes.append(-(-sizes[-1] // FAN))
+    starts = np.cumsum([0] + [(size // FAN + 2) * FAN for size in sizes])
+    rungs = np.full(starts[-1], np.inf)
+    rungs[0], rungs[1 : sizes[0]] = -np.inf, values
+    for level, size in enumerate(sizes[1:], 1):
+        rungs[starts[level] : starts[level] + size] = rungs[: sizes[0] : FAN**level]
+    return rungs, starts

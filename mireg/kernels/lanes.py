@@ -1,0 +1,223 @@
+"""Eight float64 values that jitted code handles as one.
+
+LLVM does not vectorise loops that keep a sorted list or walk a tree, so the engine spells out its
+vectors: one lane for each of eight rows. LLVM maps them to whatever the processor has (AVX-512,
+AVX2, NEON), with the same results on each.
+
+Lanes support ``+ - * /``, ``abs`` and comparisons, with each other and with plain numbers.
+Comparisons give masks, which support ``&`` and ``|``. Each function's body here is its meaning in
+NumPy; compiled code uses the instructions registered below it. Indices are not checked.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from mireg.kernels.arrays import Floats
+from mireg.kernels.compiler import jit
+
+WIDTH = 8
+
+Lanes = Any
+Mask = Any
+
+
+@jit
+def empty(size: int) -> Floats:
+    """A float64 array that starts on a cache line, so that no load of lanes straddles two."""
+    spare = np.empty(size + WIDTH)
+    skip = -np.int64(spare.ctypes.data) // 8 % WIDTH
+    return spare[skip : skip + size]
+
+
+def load(array: Any, start: int) -> Lanes:
+    """The eight values from flat position ``start`` of a C-contiguous float64 array."""
+    return array.ravel()[start : start + WIDTH].copy()
+
+
+def store(array: Any, start: int, values: Lanes) -> None:
+    """Write eight values from flat position ``start`` of a C-contiguous float64 array."""
+    array.ravel()[start : start + WIDTH] = values
+
+
+def broadcast(array: Any, index: int) -> Lanes:
+    """The value at flat position ``index`` of a C-contiguous float64 array, in every lane."""
+    return splat(array.ravel()[index])
+
+
+def splat(number: float) -> Lanes:
+    """One number in every lane."""
+    return np.full(WIDTH, float(number))
+
+
+def minimum(a: Lanes, b: Lanes) -> Lanes:
+    """``a`` where it is less than ``b``, else ``b``."""
+    return np.where(a < b, a, b)
+
+
+def maximum(a: Lanes, b: Lanes) -> Lanes:
+    """``a`` where it is greater than ``b``, else ``b``."""
+    return np.where(a > b, a, b)
+
+
+def where(mask: Mask, a: Lanes, b: Lanes) -> Lanes:
+    """``a`` where the mask is set, else ``b``."""
+    return np.where(mask, a, b)
+
+
+def sqrt(a: Lanes) -> Lanes:
+    """The square root of each lane."""
+    return np.sqrt(a)
+
+
+def power(a: Lanes, exponent: float) -> Lanes:
+    """Each lane raised to a power."""
+    return a**exponent
+
+
+def any_of(mask: Mask) -> bool:
+    """Whether any lane is set."""
+    return bool(mask.any())
+
+
+def count(mask: Mask) -> int:
+    """How many lanes are set."""
+    return int(mask.sum())
+
+
+class _VectorType(types.Type):  # type: ignore[misc]
+    def __init__(self, name: str, element: Any) -> None:
+        super().__init__(name)
+        self.llvm = ir.VectorType(element, WIDTH)
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector_type: _VectorType) -> None:
+        super().__init__(manager, vector_type, vector_type.llvm)
+
+
+_LANES = _VectorType("lanes", ir.DoubleType())
+_MASK = _VectorType("lane_mask", ir.IntType(1))
+_ARRAY = types.Array(types.float64, 1, "C")
+_INDEX = types.intp
+
+
+def _fits(given: Any, wanted: Any) -> bool:
+    if wanted is _ARRAY:
+        return bool(
+            isinstance(given, types.Array) and given.dtype == types.float64 and given.layout == "C"
+        )
+    if wanted is _INDEX:
+        return isinstance(given, types.Integer)
+    return bool(given == wanted or (wanted is _LANES and isinstance(given, types.Number)))
+
+
+def _splat(builder: Any, number: Any) -> Any:
+    int32 = ir.IntType(32)
+    first = builder.insert_element(ir.Constant(_LANES.llvm, None), number, int32(0))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(int32, WIDTH), None))
+
+
+def _convert(context: Any, builder: Any, value: Any, given: Any, wanted: Any) -> Any:
+    if wanted is _ARRAY:
+        return context.make_array(given)(context, builder, value).data
+    if wanted is _LANES and given != _LANES:
+        return _splat(builder, context.cast(builder, value, given, types.float64))
+    return context.cast(builder, value, given, wanted)
+
+
+def _define(function: Any, result: Any, wanted: tuple[Any, ...], emit: Callable[..., Any]) -> None:
+    """Teach numba that ``function`` on the ``wanted`` types is the code that ``emit`` builds."""
+    is_ours = function.__module__ == __name__
+
+    def infer(*given: Any) -> Any:
+        # Python's operators stay with numba unless a vector is involved.
+        claimed = is_ours or any(isinstance(kind, _VectorType) for kind in given)
+        return result if claimed and all(map(_fits, given, wanted)) else None
+
+    typers: dict[int, Callable[..., Any]] = {
+        1: lambda a: infer(a),
+        2: lambda a, b: infer(a, b),
+        3: lambda a, b, c: infer(a, b, c),
+    }
+    type_callable(function)(lambda context: typers[len(wanted)])
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        operands = zip(values, signature.args, wanted, strict=True)
+        value = emit(builder, *(_convert(context, builder, *operand) for operand in operands))
+        return context.get_dummy_value() if result is types.none else value
+
+    patterns = [(types.Any,) * len(wanted)] if is_ours else [(_VectorType,) * len(wanted)]
+    if not is_ours and len(wanted) == 2:
+        patterns += [(_VectorType, types.Number), (types.Number, _VectorType)]
+    for pattern in patterns:
+        lower_builtin(function, *pattern)(lower)
+
+
+def _address(builder: Any, data: Any, start: Any) -> Any:
+    return builder.bitcast(builder.gep(data, [start]), _LANES.llvm.as_pointer())
+
+
+def _intrinsic(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, *operands: Any) -> Any:
+        kind = ir.FunctionType(_LANES.llvm, [_LANES.llvm] * len(operands))
+        callee = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f64")
+        return builder.call(callee, operands)
+
+    return emit
+
+
+def _compare(symbol: str) -> Callable[..., Any]:
+    return lambda builder, a, b: builder.fcmp_ordered(symbol, a, b)
+
+
+def _pick(symbol: str) -> Callable[..., Any]:
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(symbol, a, b), a, b)
+
+
+def _bits(builder: Any, mask: Any) -> Any:
+    return builder.zext(builder.bitcast(mask, ir.IntType(WIDTH)), ir.IntType(_INDEX.bitwidth))
+
+
+_ONE, _TWO = (_LANES,), (_LANES, _LANES)
+_define(load, _LANES, (_ARRAY, _INDEX), lambda b, *at: b.load(_address(b, *at), align=8))
+_define(broadcast, _LANES, (_ARRAY, _INDEX), lambda b, data, i: _splat(b, b.load(b.gep(data, [i]))))
+_define(
+    store,
+    types.none,
+    (_ARRAY, _INDEX, _LANES),
+    lambda b, data, start, values: b.store(values, _address(b, data, start), align=8),
+)
+_define(splat, _LANES, _ONE, lambda builder, values: values)
+_define(minimum, _LANES, _TWO, _pick("<"))
+_define(maximum, _LANES, _TWO, _pick(">"))
+_define(where, _LANES, (_MASK, *_TWO), ir.IRBuilder.select)
+_define(sqrt, _LANES, _ONE, _intrinsic("sqrt"))
+_define(power, _LANES, _TWO, _intrinsic("pow"))
+_define(abs, _LANES, _ONE, _intrinsic("fabs"))
+_define(any_of, types.boolean, (_MASK,), lambda b, mask: cgutils.is_not_null(b, _bits(b, mask)))
+_define(count, _INDEX, (_MASK,), lambda b, mask: b.ctpop(_bits(b, mask)))
+_define(operator.and_, _MASK, (_MASK, _MASK), ir.IRBuilder.and_)
+_define(operator.or_, _MASK, (_MASK, _MASK), ir.IRBuilder.or_)
+for _operators, _emit in (
+    ((operator.add, operator.iadd), ir.IRBuilder.fadd),
+    ((operator.sub, operator.isub), ir.IRBuilder.fsub),
+    ((operator.mul, operator.imul), ir.IRBuilder.fmul),
+    ((operator.truediv, operator.itruediv), ir.IRBuilder.fdiv),
+):
+    for _operator in _operators:
+        _define(_operator, _LANES, _TWO, _emit)
+for _symbol, _operator in (
+    ("<", operator.lt),
+    ("<=", operator.le),
+    ("==", operator.eq),
+    (">=", operator.ge),
+    (">", operator.gt),
+):
+    _define(_operator, _MASK, _TWO, _compare(_symbol))

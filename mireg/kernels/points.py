@@ -1,0 +1,105 @@
+"""Rows of coordinates that remember their sort orders and search tree."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mireg.errors import InputError
+from mireg.kernels.arrays import MAX_ROWS, Floats, lazy
+from mireg.kernels.axis import Axis, gather, invert
+from mireg.kernels.sorting import writable
+from mireg.kernels.tree import Tree, build_tree, flat_tree
+
+
+class Points:
+    """N rows of d finite numbers, ready to be searched.
+
+    The engine's functions take plain arrays too. Make `Points` when the same rows are searched
+    more than once: whatever one search sorts or builds, the next one reuses.
+
+    Attributes:
+        n: The number of rows.
+        width: The number of columns.
+    """
+
+    def __init__(self, values: ArrayLike) -> None:
+        table = np.asarray(values, dtype=np.float64)
+        if table.ndim not in (1, 2) or not table.size:
+            raise InputError(f"Points need rows and columns, not an array of shape {table.shape}.")
+        if len(table) > MAX_ROWS:
+            raise InputError(f"{len(table):,} rows are more than the limit of {MAX_ROWS:,}.")
+        columns = np.array(table.reshape(len(table), -1).T, order="C")
+        if not np.isfinite(columns).all():
+            row, column = np.argwhere(~np.isfinite(columns.T))[0]
+            raise InputError(f"Row {row}, column {column} is not a finite number.")
+        self._adopt(map(Axis.from_values, columns))
+
+    def _adopt(self, axes: Iterable[Axis]) -> None:
+        self.axes = tuple(axes)
+        self.n, self.width = self.axes[0].n, len(self.axes)
+
+    @classmethod
+    def from_axes(cls, axes: Iterable[Axis]) -> "Points":
+        points = cls.__new__(cls)
+        points._adopt(axes)
+        return points
+
+    def __len__(self) -> int:
+        return self.n
+
+    @lazy
+    def values(self) -> Floats:
+        """The N x d array. It is shared, so leave it unchanged."""
+        return np.stack([axis.values for axis in self.axes], axis=1)
+
+    @lazy
+    def tree(self) -> Tree:
+        return build_tree(self.axes)
+
+    @lazy
+    def unsorted(self) -> Tree:
+        return flat_tree(np.stack([axis.values for axis in self.axes]))
+
+    def take(self, rows: ArrayLike) -> "Points":
+        """The given rows, by number or by mask."""
+        rows = np.asarray(rows)
+        return Points.from_axes(Axis.from_values(axis.values[rows]) for axis in self.axes)
+
+    def permuted(self, permutation: ArrayLike) -> "Points":
+        """`take` for a reordering of all the rows, which needs no new sort."""
+        rows = np.asarray(permutation)
+        if not is_permutation(rows, self.n):
+            raise InputError(f"Expected a permutation of the {self.n} rows.")
+        new_row = invert(writable(rows, np.uint32))
+        return Points.from_axes(
+            Axis.from_sorted(gather(new_row, axis.order), axis.ladder) for axis in self.axes
+        )
+
+    def scaled(self, exponent: int) -> "Points":
+        """Every value times 2 to the given power, which is exact."""
+        if not exponent:
+            return self
+        return Points.from_axes(Axis.from_values(np.ldexp(a.values, exponent)) for a in self.axes)
+
+
+def is_permutation(rows: ArrayLike, n: int) -> bool:
+    """Whether ``rows`` holds each of 0 ... n - 1 exactly once."""
+    rows = np.asarray(rows)
+    if rows.shape != (n,) or rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= n:
+        return False
+    seen = np.zeros(n, np.bool_)
+    seen[rows] = True
+    return bool(seen.all())
+
+
+def as_points(values: "Points | ArrayLike") -> Points:
+    return values if isinstance(values, Points) else Points(values)
+
+
+def join(*blocks: "Points | ArrayLike") -> Points:
+    """The blocks' columns side by side. Columns that are sorted already stay so."""
+    parts = [as_points(block) for block in blocks]
+    if len({part.n for part in parts}) != 1:
+        raise InputError(f"Cannot join blocks of {[part.n for part in parts]} rows.")
+    return Points.from_axes([axis for part in parts for axis in part.axes])

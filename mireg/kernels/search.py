@@ -1,0 +1,195 @@
+"""The engine's public searches and counts. Each checks its input and picks its method."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mireg.errors import DegenerateDataError, InputError
+from mireg.kernels.arrays import Counts, Floats, Rows
+from mireg.kernels.axis import Axis, Ladder
+from mireg.kernels.compiler import jit
+from mireg.kernels.line import count_on_line, kth_distance_on_line
+from mireg.kernels.memory import require_memory
+from mireg.kernels.norms import Norm, choose_norm, safe_exponent
+from mireg.kernels.points import Points, as_points, join
+from mireg.kernels.shortlist import Request
+from mireg.kernels.sorting import sort_rows, writable
+from mireg.kernels.strips import search_strips
+from mireg.kernels.threads import run_chunks
+from mireg.kernels.tree import Tree
+from mireg.kernels.tree_search import count_in_tree, search_tree
+
+
+def kth_distance(
+    points: Points | ArrayLike,
+    k: int,
+    *,
+    p: float = math.inf,
+    queries: Points | ArrayLike | None = None,
+    rows: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    tau: float = 0.0,
+) -> Floats:
+    """The distance from each row to its k-th nearest other row, in the p-norm.
+
+    An exact copy of a row is a neighbour at distance 0.
+
+    Args:
+        points: The rows to search among.
+        k: Which neighbour.
+        p: The norm: ``inf`` for the max norm, or any p from 1.
+        queries: Search from these outside rows instead.
+        rows: Search from only these rows, by number.
+        groups: A code from 0 for each row. Search only among the rows with the same code.
+        tau: Allow an answer up to ``1 + tau`` times too large, to save time.
+    """
+    points = as_points(points)
+    if (queries is not None) + (rows is not None) + (groups is not None) > 1:
+        raise InputError("Give at most one of queries, rows and groups.")
+    if not 0 <= tau <= 1e3:
+        raise InputError(f"tau must be between 0 and 1000, not {tau!r}.")
+    slots = _slots(k, points.n, own_rows=queries is None)
+    if groups is not None:
+        p = math.inf if points.width == 1 else p
+        points = join(_set_apart(points, np.asarray(groups), k), points)
+    if rows is not None:
+        queries = points.take(rows)
+    elif queries is None and points.width == 1 and points.axes[0].magnitude < 1e300:
+        return kth_distance_on_line(points.axes[0], slots - 1)
+    outside = None if queries is None else as_points(queries)
+    distances = np.empty((len(outside or points), 1))
+    _search(points, outside, slots, p, tau, distances, None)
+    return distances[:, 0]
+
+
+def nearest(points: Points | ArrayLike, k: int, *, p: float = math.inf) -> tuple[Floats, Rows]:
+    """The distances and row numbers of each row's k nearest other rows, nearest first.
+
+    Both arrays are N x k. Equal distances go to the lower row number.
+    """
+    points = as_points(points)
+    slots = _slots(k, points.n, own_rows=True)
+    require_memory(12 * points.n * k, f"Listing {k:,} neighbours for each of {points.n:,} rows")
+    distances, neighbours = np.empty((points.n, k)), np.empty((points.n, k), np.uint32)
+    _search(points, None, slots, p, 0.0, distances, neighbours)
+    return distances, neighbours
+
+
+def count_within(
+    points: Points | ArrayLike,
+    radii: ArrayLike,
+    *,
+    p: float = math.inf,
+    strict: bool = True,
+    rows: ArrayLike | None = None,
+) -> Counts:
+    """How many other rows lie within each row's own radius.
+
+    Distances are computed exactly as in the searches, so a neighbour that set a radius lies on
+    the boundary: it counts only if ``strict`` is false.
+
+    Args:
+        points: The rows to count.
+        radii: One radius for each row, or one for all.
+        p: The norm.
+        strict: Whether a row must be nearer than the radius, or may also be just as far.
+        rows: Count around only these rows, by number.
+    """
+    points = as_points(points)
+    queries = None if rows is None else points.take(rows)
+    n_queries = len(queries or points)
+    radii = writable(np.full(n_queries, radii) if np.ndim(radii) == 0 else radii, np.float64)
+    if radii.shape != (n_queries,) or not radii.min() >= 0:
+        raise InputError(f"Expected {n_queries} radii, none of them negative or NaN.")
+    norm, strict = choose_norm(p, points.width), bool(strict)
+    exponent = _exponent(points, queries, norm)
+    if exponent:
+        points, radii = points.scaled(exponent), np.ldexp(radii, exponent)
+        queries = queries and queries.scaled(exponent)
+    if points.width == 1 and queries is None:
+        return count_on_line(points.axes[0], radii, strict)
+    tree, query_tree = _trees(points, queries)
+    return count_in_tree(tree, points.n, query_tree, radii, strict, norm)
+
+
+def farthest(points: Points | ArrayLike, neighbours: Rows) -> Floats:
+    """The greatest max-norm distance from each row to the rows that `nearest` listed for it."""
+    points = as_points(points)
+    neighbours = writable(neighbours, np.uint32)
+    if neighbours.ndim != 2 or len(neighbours) != points.n or neighbours.max() >= points.n:
+        raise InputError(f"Expected a list of row numbers for each of the {points.n} rows.")
+    reach = np.zeros(points.n)
+    for axis in points.axes:
+        run_chunks(
+            _extend, points.n, axis.values, neighbours, reach, nanoseconds=neighbours.shape[1]
+        )
+    return reach
+
+
+@jit
+def _extend(start: int, stop: int, values: Floats, neighbours: Rows, reach: Floats) -> None:
+    for row in range(np.uint64(start), np.uint64(stop)):
+        widest = reach[row]
+        for place in range(neighbours.shape[1]):
+            widest = max(widest, abs(values[neighbours[row, place]] - values[row]))
+        reach[row] = widest
+
+
+def _set_apart(points: Points, groups: NDArray[Any], k: int) -> Points:
+    """A column that adds nothing within a group, and puts every other group out of reach."""
+    if groups.shape != (points.n,) or groups.dtype.kind not in "iu" or groups.min() < 0:
+        raise InputError(f"Expected a group code from 0 for each of the {points.n} rows.")
+    sizes = np.bincount(groups)
+    _slots(k, int(sizes[sizes > 0].min()), own_rows=True)
+    spacing = 4 * sum(axis.magnitude for axis in points.axes) or 1.0
+    ordered = Ladder(np.repeat(spacing * np.arange(len(sizes)), sizes))
+    return Points.from_axes([Axis.from_sorted(sort_rows(groups).order, ordered)])
+
+
+def _slots(k: int, n: int, *, own_rows: bool) -> int:
+    """How many rows a search keeps: a row of the sample also finds itself."""
+    if not isinstance(k, int | np.integer) or k < 1:
+        raise InputError(f"k must be a whole number from 1, not {k!r}.")
+    if k + own_rows > n:
+        raise DegenerateDataError(f"Too few rows: k = {k} needs {k + own_rows}, not {n}.")
+    return int(k) + own_rows
+
+
+def _exponent(points: Points, queries: Points | None, norm: Norm) -> int:
+    axes = points.axes + (queries.axes if queries else ())
+    return safe_exponent(max([axis.magnitude for axis in axes]), norm)
+
+
+def _search(
+    points: Points,
+    queries: Points | None,
+    slots: int,
+    p: float,
+    tau: float,
+    distances: Floats,
+    neighbours: Rows | None,
+) -> None:
+    if queries and queries.width != points.width:
+        raise InputError(f"Queries of {queries.width} columns, but points of {points.width}.")
+    norm = choose_norm(p, points.width)
+    exponent = _exponent(points, queries, norm)
+    points, queries = points.scaled(exponent), queries and queries.scaled(exponent)
+    request = Request(slots, (1.0 + tau) ** (norm or 1), norm, distances, neighbours)
+    in_a_plane = points.width == 2 and queries is None
+    if not (in_a_plane and search_strips(points.axes[0], points.axes[1], request)):
+        search_tree(*_trees(points, queries), len(distances), request)
+    if exponent:
+        np.ldexp(distances, -exponent, out=distances)
+
+
+def _trees(points: Points, queries: Points | None) -> tuple[Tree, Tree]:
+    """The tree to search, and the queries in packets."""
+    if queries is None:
+        return points.tree, points.tree
+    # Building a tree costs about as much as brute force for a few hundred queries, and in many
+    # columns it prunes too little to repay that for a few thousand.
+    if queries.n < (5000 if points.width > 16 else 200):
+        return points.unsorted, queries.unsorted
+    return points.tree, queries.tree

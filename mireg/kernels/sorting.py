@@ -1,0 +1,146 @@
+"""A stable argsort several times faster than NumPy's, and the dense codes that follow from it.
+
+NumPy sorts plain integers with SIMD, far faster than it sorts indices. So each value's leading
+bits and its row number share one integer, and the few rows that this leaves unresolved are put
+right afterwards.
+"""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mireg.kernels.arrays import Counts, Rows
+from mireg.kernels.compiler import inline, jit
+
+_MAGNITUDE = 2**63 - 1
+_MOVES_PER_ROW = 8
+
+
+class Sorted(NamedTuple):
+    """The rows in order of value, and which positions repeat the value before them."""
+
+    order: Rows
+    repeats: NDArray[np.bool_]
+    distinct: int
+
+    def group_starts(self) -> Counts:
+        """Where each run of equal values starts, and lastly the number of rows."""
+        return np.append(np.flatnonzero(~self.repeats), len(self.order))
+
+    def codes(self) -> Counts:
+        """Each row's place among the distinct values."""
+        codes = np.empty(len(self.order), np.int64)
+        _number_groups(self.order, self.repeats, codes)
+        return codes
+
+
+def sort_rows(values: NDArray[Any]) -> Sorted:
+    """Sort a column of real numbers in its own precision. Equal values keep their row order."""
+    n = len(values)
+    order, repeats = np.empty(n, np.uint32), np.zeros(n, np.bool_)
+    if values.itemsize <= 8 and n:
+        is_float = values.dtype.kind == "f"
+        bits = writable(values, np.float64 if is_float else np.int64).view(np.int64)
+        if values.dtype == np.uint64:
+            bits = bits ^ np.int64(-(2**63))
+        row_bits = n.bit_length()
+        packed = np.empty(n, np.uint64)
+        exact = _pack(bits, is_float, row_bits, packed)
+        packed.sort()
+        distinct = _unpack(packed, bits, is_float, exact, row_bits, order, repeats)
+        if distinct:
+            return Sorted(order, repeats, distinct)
+    order[:] = np.argsort(values, kind="stable")
+    ordered = values[order]
+    repeats[1:] = ordered[1:] == ordered[:-1]
+    return Sorted(order, repeats, n - int(repeats.sum()))
+
+
+def writable(values: ArrayLike, dtype: Any) -> NDArray[Any]:
+    """A contiguous, writable array. Any other kind would make numba compile a kernel again."""
+    array = np.ascontiguousarray(values, dtype)
+    return array if array.flags.writeable and array.flags.aligned else array.copy()
+
+
+def joint_codes(columns: Iterable[ArrayLike]) -> Counts:
+    """Number the distinct rows 0, 1, 2, ... in sorted order, given their columns of numbers."""
+    first, *others = (sort_rows(np.asarray(column)) for column in columns)
+    codes = first.codes()
+    for other in others:
+        codes = sort_rows(codes * other.distinct + other.codes()).codes()
+    return codes
+
+
+@inline
+def _key(bits: int, is_float: bool) -> int:
+    """An integer that orders as the value does, with -0.0 equal to 0.0."""
+    return -(bits & _MAGNITUDE) if is_float and bits < 0 else bits
+
+
+@jit
+def _pack(bits: Counts, is_float: bool, row_bits: int, packed: NDArray[np.uint64]) -> bool:
+    """Fill ``packed``; return whether the values' bits all fitted."""
+    low = high = _key(bits[0], is_float)
+    for row in range(len(bits)):
+        low = min(low, _key(bits[row], is_float))
+        high = max(high, _key(bits[row], is_float))
+    span, shift, dropped = np.uint64(high) - np.uint64(low), np.uint64(row_bits), np.uint64(0)
+    while (span >> dropped) >> np.uint64(64 - row_bits):
+        dropped += np.uint64(1)
+    lost = np.uint64(0)
+    for row in range(len(bits)):
+        key = np.uint64(_key(bits[row], is_float)) - np.uint64(low)
+        lost |= key ^ (key >> dropped << dropped)
+        packed[row] = key >> dropped << shift | np.uint64(row)
+    return not lost
+
+
+@jit
+def _unpack(
+    packed: NDArray[np.uint64],
+    bits: Counts,
+    is_float: bool,
+    exact: bool,
+    row_bits: int,
+    order: Rows,
+    repeats: NDArray[np.bool_],
+) -> int:
+    """Finish the sort and count the distinct values; 0 if too many rows are out of place."""
+    n, shift = len(packed), np.uint64(row_bits)
+    for place in range(n):
+        order[place] = packed[place] & np.uint64((1 << row_bits) - 1)
+    alike = 0
+    for place in range(n - 1):
+        same = packed[place] >> shift == packed[place + 1] >> shift
+        repeats[place + 1] = same
+        alike += same
+    if exact or not alike:
+        return n - alike
+    moves = 0
+    for place in range(1, n):
+        if repeats[place]:
+            row, slot = order[place], place
+            while slot and _key(bits[order[slot - 1]], is_float) > _key(bits[row], is_float):
+                order[slot] = order[slot - 1]
+                slot -= 1
+            order[slot] = row
+            moves += place - slot
+            if moves > _MOVES_PER_ROW * n:
+                return 0
+    distinct = n
+    for place in range(n - 1):
+        if repeats[place + 1]:
+            same = _key(bits[order[place]], is_float) == _key(bits[order[place + 1]], is_float)
+            repeats[place + 1] = same
+            distinct -= same
+    return distinct
+
+
+@jit
+def _number_groups(order: Rows, repeats: NDArray[np.bool_], codes: Counts) -> None:
+    code = -1
+    for place in range(len(order)):
+        code += not repeats[place]
+        codes[order[place]] = code

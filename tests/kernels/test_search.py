@@ -1,0 +1,172 @@
+"""The engine against brute force."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mireg import InputError, kernels
+
+quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
+
+SHAPES = {
+    "normal": lambda rng, size: rng.standard_normal(size),
+    "heavy": lambda rng, size: rng.standard_cauchy(size),
+    "lattice": lambda rng, size: rng.integers(0, 4, size).astype(float),
+    "rounded": lambda rng, size: rng.standard_normal(size).round(1),
+    "zeros": lambda rng, size: rng.standard_normal(size) * (rng.random(size) < 0.4),
+    "constant": lambda rng, size: np.full(size, -2.5),
+    "thin": lambda rng, size: rng.random((size[0], 1)) + 1e-9 * rng.random(size),
+    "unequal": lambda rng, size: rng.random(size) * 1e-4 ** (np.arange(size[1]) % 3),
+    "offset": lambda rng, size: 1e15 + rng.integers(0, 1000, size) / 8,
+}
+
+
+@st.composite
+def samples(draw):
+    rng = np.random.default_rng(draw(st.integers(0, 2**32)))
+    n = draw(st.integers(2, 40) | st.integers(41, 400))
+    width = draw(st.sampled_from([1, 2, 2, 3, 5, 20]))
+    values = SHAPES[draw(st.sampled_from(sorted(SHAPES)))](rng, (n, width))
+    return values, draw(st.integers(1, min(n - 1, 12))), rng
+
+
+def all_distances(queries, points, p):
+    gaps = np.abs(queries[:, None] - points[None])
+    if p == np.inf or points.shape[1] == 1:
+        return gaps.max(axis=2)
+    total = sum(gaps[:, :, column] ** p for column in range(points.shape[1]))
+    return np.sqrt(total) if p == 2 else total ** (1 / p)
+
+
+def distances_to_others(points, p):
+    distances = all_distances(points, points, p)
+    np.fill_diagonal(distances, np.inf)
+    return distances
+
+
+def check_all_questions(values, k, p):
+    distances = distances_to_others(values, p)
+    order = np.argsort(distances, axis=1, kind="stable")[:, :k]
+    expected = np.take_along_axis(distances, order, axis=1)
+    found, rows = kernels.nearest(values, k, p=p)
+    np.testing.assert_array_equal(found, expected)
+    np.testing.assert_array_equal(rows, order)
+    radii = kernels.kth_distance(values, k, p=p)
+    np.testing.assert_array_equal(radii, expected[:, -1])
+    wide = np.sort(distances, axis=1)[np.arange(len(values)), np.arange(len(values)) * 7 // 9 - 1]
+    for reach in (radii, np.where(np.isfinite(wide), wide, 1.0)):
+        for strict, within in ((True, np.less), (False, np.less_equal)):
+            counts = kernels.count_within(values, reach, p=p, strict=strict)
+            np.testing.assert_array_equal(counts, within(distances, reach[:, None]).sum(axis=1))
+
+
+@pytest.mark.parametrize("p", [np.inf, 2, 1])
+@quick
+@given(samples())
+def test_matches_brute_force(p, sample):
+    check_all_questions(sample[0], sample[1], p)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_matches_brute_force_when_probed_and_chunked(shape, width):
+    check_all_questions(SHAPES[shape](np.random.default_rng(1), (1603, width)), 3, np.inf)
+
+
+@quick
+@given(samples())
+def test_general_norm_puts_the_kth_neighbour_on_the_boundary(sample):
+    values, k, _ = sample
+    radii = kernels.kth_distance(values, k, p=3.5)
+    expected = np.sort(distances_to_others(values, 3.5), axis=1)[:, k - 1]
+    np.testing.assert_allclose(radii, expected, rtol=1e-12)
+    assert (kernels.count_within(values, radii, p=3.5) < k).all()
+    assert (kernels.count_within(values, radii, p=3.5, strict=False) >= k).all()
+
+
+@pytest.mark.parametrize("p", [np.inf, 2])
+@pytest.mark.parametrize("exponent", [-900, -500, 600, 1015])
+@pytest.mark.parametrize("width", [1, 2, 4])
+def test_extreme_scales_change_nothing(p, exponent, width):
+    values = np.random.default_rng(2).standard_normal((200, width))
+    radii = kernels.kth_distance(values, 3, p=p)
+    scaled = np.ldexp(values, exponent)
+    np.testing.assert_array_equal(kernels.kth_distance(scaled, 3, p=p), np.ldexp(radii, exponent))
+    assert (kernels.count_within(scaled, np.ldexp(radii, exponent), p=p) == 2).all()
+
+
+@quick
+@given(samples(), st.sampled_from([3, 250]))
+def test_outside_queries_and_chosen_rows(sample, m):
+    values, k, rng = sample
+    rows = rng.integers(0, len(values), m)
+    queries = values[rows] + rng.integers(0, 2, (m, 1)) * 0.25
+    expected = np.sort(all_distances(queries, values, np.inf), axis=1)[:, k - 1]
+    np.testing.assert_array_equal(kernels.kth_distance(values, k, queries=queries), expected)
+    radii = kernels.kth_distance(values, k)
+    np.testing.assert_array_equal(kernels.kth_distance(values, k, rows=rows), radii[rows])
+    np.testing.assert_array_equal(
+        kernels.count_within(values, 2 * radii[rows], rows=rows),
+        kernels.count_within(values, 2 * radii)[rows],
+    )
+
+
+@quick
+@given(samples(), st.sampled_from([0.1, 1.0, 5.0]))
+def test_a_loose_search_keeps_its_guarantee(sample, tau):
+    values, k, _ = sample
+    exact, loose = kernels.kth_distance(values, k), kernels.kth_distance(values, k, tau=tau)
+    assert ((exact <= loose) & (loose <= (1 + tau) * exact)).all()
+
+
+def test_counts_on_a_long_line_match_a_scan():
+    rng = np.random.default_rng(3)
+    values = rng.standard_cauchy(70_000).round(3)
+    radii = np.abs(values - rng.permutation(values)) * 10.0 ** -rng.integers(0, 4, len(values))
+    counts = kernels.count_within(values, radii)
+    for row in rng.integers(0, len(values), 300):
+        assert counts[row] == max(0, (np.abs(values - values[row]) < radii[row]).sum() - 1)
+
+
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_masses_of_equal_rows_finish(width):
+    """A quadratic search would need some 10^11 steps here."""
+    values = np.random.default_rng(4).integers(0, 2, (400_000, width)).astype(float)
+    points = kernels.Points(values)
+    assert not kernels.kth_distance(points, 3).any()
+    _, cell, sizes = np.unique(values @ 2 ** np.arange(width), False, True, True)
+    np.testing.assert_array_equal(kernels.count_within(points, 0.0, strict=False), sizes[cell] - 1)
+    neighbours = kernels.nearest(points, 2)[1]
+    np.testing.assert_array_equal(neighbours[-1], np.flatnonzero(cell == cell[-1])[:2])
+
+
+def test_permuted_points_answer_as_reordered_rows():
+    rng = np.random.default_rng(5)
+    x, y, rows = rng.random(500), rng.random((500, 2)).round(1), rng.permutation(500)
+    moved = kernels.Points(y).permuted(rows)
+    np.testing.assert_array_equal(moved.values, y[rows])
+    np.testing.assert_array_equal(
+        kernels.nearest(kernels.join(x, moved), 4)[1],
+        kernels.nearest(np.column_stack([x, y[rows]]), 4)[1],
+    )
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: kernels.kth_distance([1.0, np.nan, 2.0], 1), "Row 1"),
+        (lambda: kernels.kth_distance([1.0, 2.0], 2), "Too few rows"),
+        (lambda: kernels.nearest([1.0, 2.0], 0), "k must"),
+        (lambda: kernels.nearest(np.eye(3), 1, p=0.5), "at least 1"),
+        (lambda: kernels.count_within([1.0, 2.0], [1.0]), "2 radii"),
+        (lambda: kernels.count_within([1.0, 2.0], [1.0, np.nan]), "NaN"),
+        (lambda: kernels.kth_distance(np.eye(3), 1, queries=np.eye(2)), "columns"),
+        (lambda: kernels.join([1.0, 2.0], [1.0]), "join"),
+        (lambda: kernels.Points([1.0, 2.0]).permuted([0, 0]), "permutation"),
+        (lambda: kernels.nearest(np.arange(2e6), 1_999_999), "GB of memory"),
+    ],
+)
+def test_bad_input_names_its_cause(call, cause):
+    with pytest.raises(InputError, match=cause):
+        call()
