@@ -1,0 +1,7 @@
+"""Reading, typing and preparing columns."""
+
+from mireg.data.column import Column, Variable
+from mireg.data.convert import as_variable, iter_columns, labels
+from mireg.data.prepare import prepare
+
+__all__ = ["Column", "Variable", "as_variable", "iter_columns", "labels", "prepare"]

@@ -1,0 +1,149 @@
+"""Typed columns, and the variables that are made of them."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mireg.kernels.arrays import Counts, Floats, Rows, lazy
+from mireg.kernels.axis import Axis
+from mireg.kernels.sorting import Sorted, joint_codes, sort_rows, writable
+
+
+class Column:
+    """One column of numbers or labels. It keeps its sort order and preparations for reuse.
+
+    Attributes:
+        name: What to call it in results and messages.
+        values: Its numbers, in their own dtype. For text, positions in ``levels``.
+        is_label: Whether only equality between its values matters.
+        missing: Which rows have no value, or None if all have one.
+        levels: The distinct texts, if it holds text.
+        tick: The NumPy time type that the values count in, if it holds times.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        values: NDArray[Any],
+        *,
+        is_label: bool = False,
+        missing: NDArray[np.bool_] | None = None,
+        levels: Sequence[Hashable] | None = None,
+        tick: np.dtype[Any] | None = None,
+    ) -> None:
+        self.name, self.values, self.is_label, self.levels = name, values, is_label, levels
+        self.missing = missing if missing is not None and missing.any() else None
+        self.n, self.tick = len(values), tick
+        self.prepared: dict[Hashable, Axis] = {}
+
+    @property
+    def kind(self) -> str:
+        return "label" if self.is_label else "numeric"
+
+    @lazy
+    def sorting(self) -> Sorted:
+        return sort_rows(self.values)
+
+    @property
+    def order(self) -> Rows:
+        """The rows from the lowest value to the highest."""
+        return self.sorting.order
+
+    @property
+    def distinct(self) -> int:
+        """How many different values it has."""
+        return self.sorting.distinct
+
+    @property
+    def has_ties(self) -> bool:
+        return self.sorting.distinct < self.n
+
+    @lazy
+    def codes(self) -> Counts:
+        """Each row's place among the distinct values."""
+        return self.sorting.codes()
+
+    @lazy
+    def floats(self) -> Floats:
+        """The values as float64. Integers too long for that, such as timestamps, are shifted."""
+        values = self.values
+        if values.dtype.kind in "iu" and values.itemsize == 8:
+            low, high = int(values.min()), int(values.max())
+            if max(-low, high) > 2**53 and high - low < 2**63:
+                values = values - values[self.order[self.n // 2]]
+                return values.view(np.int64).astype(np.float64)
+        return writable(values, np.float64)
+
+    def take(self, rows: ArrayLike) -> "Column":
+        """The given rows, by number or by mask."""
+        rows = np.asarray(rows)
+        missing = None if self.missing is None else self.missing[rows]
+        return Column(
+            self.name,
+            self.values[rows],
+            is_label=self.is_label,
+            missing=missing,
+            levels=self.levels,
+            tick=self.tick,
+        )
+
+    def as_labels(self) -> "Column":
+        if self.is_label:
+            return self
+        return Column(self.name, self.values, is_label=True, missing=self.missing, tick=self.tick)
+
+
+class Variable:
+    """One or more typed columns with the same rows: an x, a y or a condition.
+
+    Every measure accepts one in place of raw data, and reuses whatever its columns have sorted
+    and prepared before.
+
+    Attributes:
+        columns: The columns.
+        index: The pandas index that they came with, if any.
+        n: The number of rows.
+        width: The number of columns.
+    """
+
+    def __init__(self, columns: Sequence[Column], index: Any = None) -> None:
+        self.columns, self.index = tuple(columns), index
+        self.n, self.width = columns[0].n, len(columns)
+
+    def __len__(self) -> int:
+        return self.n
+
+    def __repr__(self) -> str:
+        kinds = ", ".join(f"{column.name}: {column.kind}" for column in self.columns)
+        return f"Variable({kinds}; {self.n} rows)"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    def values(self) -> Floats:
+        """The raw numbers, as a new N x d float64 array."""
+        return np.stack([column.values for column in self.columns], axis=1, dtype=np.float64)
+
+    def take(self, rows: ArrayLike) -> "Variable":
+        """The given rows, by number or by mask."""
+        return Variable([column.take(rows) for column in self.columns])
+
+    @lazy
+    def as_one_label(self) -> Column:
+        """One label for each distinct row."""
+        if self.width == 1:
+            return self.columns[0]
+        codes = joint_codes(column.values for column in self.columns)
+        return Column(", ".join(self.names), codes, is_label=True)
+
+    @lazy
+    def with_labels_merged(self) -> "Variable":
+        """The same information, with all label columns joined into one."""
+        labelled = [column for column in self.columns if column.is_label]
+        if len(labelled) < 2:
+            return self
+        numeric = [column for column in self.columns if not column.is_label]
+        return Variable([*numeric, Variable(labelled).as_one_label])

@@ -1,0 +1,80 @@
+"""Notices exact functional dependence, whose true MI is infinite.
+
+It finds a column that is a piecewise monotone function of one other, and exact linear relations
+among several. A nonlinear function of several columns goes unnoticed.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mireg.data.column import Column
+from mireg.kernels.arrays import Floats, Rows
+from mireg.kernels.compiler import jit
+
+_FEWEST_LEVELS = 20
+# Noise turns at two steps in three. A curve may turn at one in this many.
+_STEPS_PER_TURN = 20
+_LINEAR_TOLERANCE = 1e-11
+
+
+def is_deterministic(x: Sequence[Column], y: Sequence[Column], given: Sequence[Column]) -> bool:
+    """Whether x and y are tied by an exact relation that the condition does not account for."""
+    x, y, given = (
+        [c for c in columns if not c.is_label and c.distinct >= _FEWEST_LEVELS]
+        for columns in (x, y, given)
+    )
+    for a in x:
+        for b in y:
+            for source, target in ((a, b), (b, a)):
+                if _determines(source, target) and not any(_determines(z, target) for z in given):
+                    return True
+    return bool(x and y) and len(x) + len(y) + len(given) > 2 and _linearly_tied(x, y, given)
+
+
+def _determines(source: Column, target: Column) -> bool:
+    return _is_curve(source.order, source.sorting.repeats, target.floats, target.distinct)
+
+
+@jit
+def _is_curve(order: Rows, repeats: NDArray[np.bool_], values: Floats, levels: int) -> bool:
+    steps = turns = 0
+    heading = 0.0
+    for place in range(1, len(order)):
+        step = np.sign(values[order[place]] - values[order[place - 1]])
+        if step == 0:
+            continue
+        steps += 1
+        turns += step == -heading
+        heading = step
+        if repeats[place] or turns > 8 + steps // _STEPS_PER_TURN:
+            return False
+    return turns <= levels // _STEPS_PER_TURN
+
+
+def _linearly_tied(x: list[Column], y: list[Column], given: list[Column]) -> bool:
+    """Compare matrix ranks on a spread of rows, which is enough to rule an exact relation out."""
+    columns, n = [*x, *y, *given], x[0].n
+    if n < 2 * len(columns) + 10:
+        return False
+    ends = [row for column in columns for row in (column.order[0], column.order[-1])]
+    rows = np.concatenate([np.linspace(0, n - 1, 4 * len(columns) + 40, dtype=np.int64), ends])
+    table = np.stack([column.floats[rows] for column in columns], axis=1)
+    with np.errstate(all="ignore"):
+        table -= table[0]
+        table /= np.exp(np.log(np.abs(table), where=table != 0, out=0 * table).mean(axis=0))
+        table /= np.maximum(np.abs(table).max(axis=1, keepdims=True), 1e-300)
+    if not np.isfinite(table).all():
+        return False
+
+    def rank(*parts: range) -> int:
+        chosen = [position for part in parts for position in part]
+        return int(np.linalg.matrix_rank(table[:, chosen], rtol=_LINEAR_TOLERANCE)) if chosen else 0
+
+    in_x, in_y = range(len(x)), range(len(x), len(x) + len(y))
+    in_given = range(len(x) + len(y), len(columns))
+    joint = rank(in_x, in_y, in_given)
+    if joint == len(columns):
+        return False
+    return rank(in_x, in_given) + rank(in_y, in_given) - rank(in_given) > joint

@@ -1,0 +1,111 @@
+"""Decides whether a column holds numbers or labels, and which of its cells are missing."""
+
+import datetime
+from collections.abc import Iterable
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mireg.data.column import Column
+from mireg.errors import InputError
+
+# Text with more numerals than this among its distinct values is a measurement, not a set of codes.
+_MOST_NUMERAL_LABELS = 20
+_MOSTLY = 0.8
+
+
+def column_from_array(name: str, array: NDArray[Any], as_labels: bool) -> Column:
+    """Type a one-dimensional array. Numbers and times are numeric; text and booleans are labels."""
+    missing = None
+    if type(array) is not np.ndarray:
+        missing = np.ma.getmaskarray(array) if hasattr(array, "mask") else None
+        array = np.asarray(array)
+    kind = array.dtype.kind
+    if kind not in "biufMm":
+        return _from_objects(name, array, missing, as_labels)
+    values = np.ascontiguousarray(array, array.dtype.newbyteorder("="))
+    if kind in "Mm":
+        missing = _either(missing, np.isnat(values))
+        ticks = values.view(np.int64)
+        return Column(name, ticks, is_label=as_labels, missing=missing, tick=values.dtype)
+    if kind == "f" and not np.isfinite(values).all():
+        missing = _either(missing, np.isnan(values))
+        infinite = np.isinf(values) & ~missing
+        if infinite.any() and not as_labels:
+            raise InputError(
+                f"Column {name!r} is infinite in row {infinite.argmax()} (counting from 0). "
+                "Replace it with a number, or with a missing value to drop the row."
+            )
+    elif kind == "b":
+        values, as_labels = values.astype(np.uint8), True
+    return Column(name, values, is_label=as_labels, missing=missing)
+
+
+def column_from_levels(
+    name: str, codes: NDArray[Any], distinct: Iterable[Any], as_labels: bool
+) -> Column:
+    """Type a column given as positions among its distinct values, with -1 for a missing cell."""
+    levels, missing = np.fromiter(distinct, object), codes < 0
+    if missing.all():
+        return Column(name, np.zeros(len(codes)), missing=missing)
+    if not as_labels and (numbers := _as_numbers(name, codes, levels)) is not None:
+        return column_from_array(name, np.ma.array(numbers[codes], mask=missing), False)
+    # Sorted levels give the same codes whatever the row order and whichever library held them.
+    order = np.argsort(np.array([str(level) for level in levels], dtype=object), kind="stable")
+    values = np.argsort(order)[codes]
+    return Column(name, values, is_label=True, missing=missing, levels=levels[order].tolist())
+
+
+def _either(mask: NDArray[np.bool_] | None, other: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    return other if mask is None else mask | other
+
+
+def _from_objects(
+    name: str, array: NDArray[Any], missing: NDArray[np.bool_] | None, as_labels: bool
+) -> Column:
+    import pandas as pd
+
+    try:
+        codes, levels = pd.factorize(array.astype(object, copy=False))
+    except TypeError:
+        raise InputError(
+            f"Column {name!r} holds lists or other containers. Give each value a column of its own."
+        ) from None
+    if missing is not None:
+        codes[missing] = -1
+    return column_from_levels(name, codes, levels, as_labels)
+
+
+def _as_numbers(name: str, codes: NDArray[Any], levels: NDArray[Any]) -> NDArray[Any] | None:
+    """The levels as numbers or times, or None if they are labels."""
+    import pandas as pd
+
+    types = set(map(type, levels))
+    if all(issubclass(kind, datetime.date | np.datetime64) for kind in types):
+        return pd.to_datetime(levels, utc=True).tz_convert(None).to_numpy()
+    if all(issubclass(kind, datetime.timedelta | np.timedelta64) for kind in types):
+        return pd.to_timedelta(levels).to_numpy()
+    if all(issubclass(kind, datetime.time) for kind in types):
+        return pd.to_timedelta([level.isoformat() for level in levels]).to_numpy()
+    numeric = [issubclass(kind, Real | Decimal) and kind is not bool for kind in types]
+    if all(numeric):
+        numbers = np.array(levels.tolist())
+        return numbers.astype(np.float64) if numbers.dtype == object else numbers
+    if not any(numeric) and (types != {str} or len(levels) <= _MOST_NUMERAL_LABELS):
+        return None
+    parsed = pd.to_numeric(pd.Series(levels), errors="coerce").to_numpy(np.float64)
+    is_word = np.isnan(parsed)
+    if not is_word.any():
+        # Whole numbers kept as text are codes, such as postcodes.
+        return parsed if any(numeric) or (parsed != np.round(parsed)).any() else None
+    stray = is_word[codes] & (codes >= 0)
+    if stray.sum() < (1 - _MOSTLY) * (codes >= 0).sum() or is_word.mean() < 0.05:
+        row = int(stray.argmax())
+        raise InputError(
+            f"Column {name!r} holds numbers, but row {row} (counting from 0) has "
+            f"{levels[codes[row]]!r}. Correct it, or wrap the column in mireg.labels()."
+        )
+    return None

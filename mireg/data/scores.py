@@ -1,0 +1,101 @@
+"""Coordinates that follow from a column's ranks alone: normal scores, and labels set far apart."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import ndtri
+
+from mireg.data.column import Column
+from mireg.kernels.arrays import Counts, Floats, Rows
+from mireg.kernels.axis import Axis, Ladder
+from mireg.kernels.compiler import jit
+
+# Equal values are spread over this share of their ranks: apart, yet far from any other value.
+# A fixed tiny jitter would not do: floats run out of digits, and the new ties invent dependence.
+JITTER = 1e-3
+
+
+def normal_scores(column: Column, noise: np.random.Generator | None) -> Axis:
+    """Φ⁻¹ of the mid-ranks. With ``noise``, equal values are jittered apart in random order."""
+    n, untied = column.n, _untied_scores(column.n)
+    if not column.has_ties:
+        return Axis.from_sorted(column.order, untied)
+    starts = column.sorting.group_starts()
+    sizes = np.diff(starts)
+    tied = np.flatnonzero(sizes > 1)
+    centres, widths = untied.values[starts[:-1]], np.zeros(len(sizes))
+    centres[tied] = ndtri((starts[tied] + sizes[tied] / 2) / n)
+    # Over so short a stretch of ranks, Φ⁻¹ is a straight line with slope 1 / φ.
+    widths[tied] = JITTER * sizes[tied] / n * np.sqrt(2 * np.pi) * np.exp(centres[tied] ** 2 / 2)
+    return _place_groups(column.order, starts, centres, widths, noise)
+
+
+def separated_labels(column: Column, spacing: float, noise: np.random.Generator | None) -> Axis:
+    """Each label at its own multiple of ``spacing``. With ``noise``, jittered and in random order.
+
+    A rare label finds its neighbours in the next one along, so that one must be a random one.
+    """
+    sorting = column.sorting
+    if noise is not None:
+        shuffled = noise.permutation(column.distinct)[column.codes]
+        sorting = Column(column.name, shuffled).sorting
+    centres, widths = spacing * np.arange(column.distinct), np.full(column.distinct, JITTER)
+    return _place_groups(sorting.order, sorting.group_starts(), centres, widths, noise)
+
+
+def _untied_scores(n: int) -> Ladder:
+    """Every column of n distinct values has these scores, so recent tables are kept."""
+    return (_small_tables if n <= 200_000 else _large_table)(n)
+
+
+def _score_table(n: int) -> Ladder:
+    lower = ndtri((np.arange(n // 2) + 0.5) / n)
+    return Ladder(np.concatenate([lower, np.zeros(n % 2), -lower[::-1]]))
+
+
+_small_tables = lru_cache(maxsize=16)(_score_table)
+_large_table = lru_cache(maxsize=1)(_score_table)
+
+
+def _place_groups(
+    order: Rows, starts: Counts, centres: Floats, widths: Floats, noise: np.random.Generator | None
+) -> Axis:
+    if noise is None:
+        return Axis.from_sorted(order, Ladder(np.repeat(centres, np.diff(starts))))
+    order, values = order.copy(), np.empty(len(order))
+    draws = int(np.diff(starts)[widths > 0].sum() + np.count_nonzero(widths))
+    steps, picks = noise.standard_exponential(draws), noise.random(draws)
+    _jitter_groups(starts, centres, widths, steps, picks, order, values)
+    return Axis.from_sorted(order, Ladder(values))
+
+
+@jit
+def _jitter_groups(
+    starts: Counts,
+    centres: Floats,
+    widths: Floats,
+    steps: Floats,
+    picks: Floats,
+    order: Rows,
+    values: Floats,
+) -> None:
+    """Give each group's rows independent uniform offsets, already sorted.
+
+    Sorted uniforms are running sums of exponentials over their total; a shuffle deals them out.
+    """
+    draw = 0
+    for group in range(len(centres)):
+        first, size = starts[group], starts[group + 1] - starts[group]
+        if widths[group] == 0:
+            values[first] = centres[group]
+            continue
+        rows, offsets, total = order[first : first + size], values[first : first + size], 0.0
+        for i in range(size):
+            total += steps[np.uint32(draw + i)]
+            offsets[i] = total
+            other = np.uint32(picks[np.uint32(draw + i)] * (i + 1))
+            rows[i], rows[other] = rows[other], rows[i]
+        scale = widths[group] / (total + steps[draw + size])
+        for i in range(size):
+            offsets[i] = centres[group] + (offsets[i] * scale - widths[group] / 2)
+        draw += size + 1

@@ -1,0 +1,77 @@
+"""The result of a measure."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def linfoot(nats: float) -> float:
+    """Linfoot's informational correlation: for a normal pair, the absolute correlation."""
+    return math.sqrt(-math.expm1(-2 * nats)) if nats > 0 else 0.0
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Estimate:
+    """An estimate, and how it was made. ``float(estimate)`` is its value.
+
+    Attributes:
+        value: The estimate, in units of ``base``. Only ``auto`` clips it to what is possible.
+        measure: What was estimated, such as ``"mutual_info"``.
+        method: The estimator that really ran.
+        params: Its parameters.
+        n: The rows used. For a divergence, those of both samples.
+        n_dropped: The incomplete rows left out.
+        base: The base of the logarithm: e for nats, 2 for bits.
+        interval: The confidence interval for the sampling error, if ``ci`` was given.
+        linfoot: For MI, the same dependence on the 0 to 1 scale of a correlation.
+        local: One term for each of the caller's rows, if the estimator has them. Their mean is
+            the unclipped estimate. A dropped row has NaN.
+        kinds: For each column, ``"numeric"`` or ``"label"``.
+        preparation: What was done to the numeric columns.
+        reason: Why this method ran, and any column that was left out.
+        deterministic: Whether one variable is an exact function of the other. The value then
+            reflects only how many distinct rows there are.
+    """
+
+    value: float
+    measure: str
+    method: str
+    params: dict[str, Any]
+    n: int
+    n_dropped: int
+    base: float
+    interval: tuple[float, float] | None
+    linfoot: float | None
+    local: NDArray[np.float64] | None = field(compare=False)
+    kinds: dict[str, str]
+    preparation: str
+    reason: str
+    deterministic: bool
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __format__(self, spec: str) -> str:
+        return format(self.value, spec) if spec else repr(self)
+
+    @property
+    def unit(self) -> str:
+        """``"nats"``, ``"bits"``, or the base spelt out."""
+        return {math.e: "nats", 2: "bits"}.get(self.base, f"base-{self.base:g} units")
+
+    def __repr__(self) -> str:
+        parts = [f"{self.measure}={self.value:.4f} {self.unit}"]
+        if self.interval:
+            parts.append("interval=[{:.4f}, {:.4f}]".format(*self.interval))
+        params = ",".join(f"{k}={v}" for k, v in self.params.items() if v is not None)
+        parts += [f"method={self.method}{params and ':'}{params}", f"n={self.n}"]
+        if self.n_dropped:
+            parts.append(f"dropped={self.n_dropped}")
+        if labelled := [name for name, kind in self.kinds.items() if kind == "label"]:
+            parts.append(f"labels={labelled}")
+        if self.deterministic:
+            parts.append("deterministic: the value only reflects n")
+        return f"Estimate({', '.join(parts)})"

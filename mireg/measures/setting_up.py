@@ -1,0 +1,200 @@
+"""From the caller's variables to a `Problem`: checks, dropped rows and columns, preparation."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, cast, get_args
+
+import numpy as np
+
+from mireg.contracts import Preparation, load_function
+from mireg.data import Variable, rows
+from mireg.data.prepare import LABEL_SPACING, as_codes, prepare, prepare_for_entropy
+from mireg.errors import DegenerateDataError, InputError
+from mireg.kernels.memory import require_memory
+from mireg.kernels.points import Points
+from mireg.kernels.threads import map_if_worthwhile
+from mireg.measures import suitability
+from mireg.measures.options import Options, Seed, as_seed, require_choice
+from mireg.measures.problem import Problem
+from mireg.registry import installed
+
+_ROLES = ("x", "y", "given")
+_PREPROCESS = ("auto", *get_args(Preparation))
+# Measured peaks: sort orders, scores, a search structure, radii, counts and terms.
+_BYTES_PER_CELL, _BYTES_PER_ROW = 48, 40
+
+
+def set_up(
+    measure: str,
+    variables: Sequence[Variable],
+    *,
+    method: str = "auto",
+    preprocess: str = "auto",
+    nan_policy: str = "omit",
+    rng: Seed = 0,
+    weights: str = "equal",
+    params: Mapping[str, Any] | None = None,
+) -> Problem:
+    """Check and prepare an estimate.
+
+    ``variables`` is (x, y) or (x, y, given) for ``"mutual_info"``, (x,) or (x, given) for
+    ``"entropy"``, and the two samples for ``"kl_divergence"`` and ``"js_divergence"``.
+    """
+    require_choice("preprocess", preprocess, _PREPROCESS)
+    require_choice("nan_policy", nan_policy, ("omit", "raise"))
+    require_choice("weights", weights, ("equal", "size"))
+    options = Options(method, preprocess, nan_policy, as_seed(rng), weights, params or {})
+    return _set_up(measure.removeprefix("conditional_"), variables, options)
+
+
+def with_variables(problem: Problem, variables: Sequence[Variable]) -> Problem:
+    """The same estimate on other data, such as a part of the rows."""
+    return _set_up(problem.measure.removeprefix("conditional_"), variables, problem.options)
+
+
+def _set_up(measure: str, variables: Sequence[Variable], options: Options) -> Problem:
+    estimator = installed().estimators[options.method]
+    problem = Problem(measure, options, estimator, estimator.settings(options.params), variables)
+    if estimator.seeded:
+        problem.extras["rng"] = options.seed
+    if options.preprocess != "none":
+        chosen = options.preprocess != "auto"
+        problem.preparation = options.preprocess if chosen else estimator.preparation
+    _drop_incomplete_rows(problem)
+    needed = sum([v.n * (_BYTES_PER_CELL * v.width + _BYTES_PER_ROW / 2) for v in variables])
+    require_memory(needed, "This estimate")
+    if problem.has_two_samples:
+        _set_up_divergence(problem)
+    elif measure == "mutual_info":
+        _set_up_mutual_info(problem)
+    elif len(variables) == 1:
+        _set_up_entropy(problem, problem.variables[0])
+    else:
+        _set_up_conditional_entropy(problem)
+    return problem
+
+
+def _drop_incomplete_rows(problem: Problem) -> None:
+    variables = problem.variables
+    roles = ("x", "given") if problem.measure == "entropy" else _ROLES
+    if problem.has_two_samples:
+        groups = [[variable] for variable in variables]
+    else:
+        rows.require_paired(dict(zip(roles, variables, strict=False)))
+        groups = [list(variables)]
+    kept: list[Variable] = []
+    for group in groups:
+        complete = rows.complete_rows(group, problem.options.nan_policy)
+        if complete is not None:
+            problem.n_dropped += len(complete) - int(complete.sum())
+            group = [variable.take(complete) for variable in group]
+        if not kept:
+            problem.complete = complete
+        if group[0].n < 2:
+            raise DegenerateDataError(f"Too few rows: only {group[0].n} complete.")
+        kept += group
+    problem.variables = kept
+
+
+def _choose_function(problem: Problem, measure: str, variables: Sequence[Variable]) -> None:
+    estimator = problem.estimator
+    suitability.require_measure(estimator, measure)
+    raw = problem.options.preprocess == "none"
+    suitability.require_suitable(estimator, measure, variables, raw=raw)
+    problem.function = load_function(getattr(estimator, measure))
+
+
+def _informative(problem: Problem, variables: Sequence[Variable]) -> Sequence[Variable | None]:
+    if problem.options.preprocess == "none":
+        return variables
+    unsorted = [c for v in variables for c in v.columns if "sorting" not in vars(c)]
+    map_if_worthwhile(lambda column: column.sorting, unsorted, 7 * variables[0].n)
+    for_mi = problem.measure.endswith("mutual_info")
+    return [rows.informative(variable, problem.notes, for_mi=for_mi) for variable in variables]
+
+
+def _set_up_mutual_info(problem: Problem) -> None:
+    if len(problem.variables) == 3:
+        problem.measure = "conditional_mutual_info"
+    suitability.require_measure(problem.estimator, problem.measure)
+    x, y, *given = _informative(problem, problem.variables)
+    if x is None or y is None:
+        return
+    variables = [x, y, *filter(None, given)]
+    measure = "conditional_mutual_info" if len(variables) == 3 else "mutual_info"
+    _choose_function(problem, measure, variables)
+    if problem.estimator.accepts == "labelled" and measure == "mutual_info":
+        problem.y_position = 0 if suitability.label_side(x, y) else 1
+        classes, signal = (y, x) if problem.y_position == 0 else (x, y)
+        problem.inputs = [
+            as_codes(Variable([classes.as_one_label])),
+            *_prepare(problem, [signal], ["y"]),
+        ]
+    else:
+        problem.inputs = _prepare(problem, variables, _ROLES)
+
+
+def _set_up_entropy(problem: Problem, variable: Variable) -> None:
+    suitability.require_measure(problem.estimator, "entropy")
+    [x] = _informative(problem, [variable])
+    if x is None:
+        return
+    _choose_function(problem, "entropy", [x])
+    if problem.preparation == "none" or not _takes_coordinates(problem):
+        problem.inputs = _prepare(problem, [x], _ROLES)
+    else:
+        points, problem.shift = prepare_for_entropy(x, problem.options.seed)
+        problem.inputs, problem.preparation = [points], "scaled"
+
+
+def _set_up_conditional_entropy(problem: Problem) -> None:
+    """H(x) - I(x; given) if the estimator has both, else H(given, x) - H(given)."""
+    problem.measure = "conditional_entropy"
+    x, given = problem.variables
+    if problem.estimator.mutual_info:
+        _set_up_entropy(problem, x)
+        problem.subtracted = _set_up("mutual_info", [x, given], problem.options)
+    else:
+        # The condition comes first, so that it gets the same dither in both terms.
+        _set_up_entropy(problem, Variable(given.columns + x.columns))
+        problem.subtracted = _set_up("entropy", [given], problem.options)
+
+
+def _set_up_divergence(problem: Problem) -> None:
+    """One map for both samples: a divergence changes if each gets its own."""
+    suitability.require_measure(problem.estimator, problem.measure)
+    x, y = problem.variables
+    if problem.measure == "js_divergence":
+        problem.extras["weight"] = 0.5 if problem.options.weights == "equal" else x.n / problem.n
+    [both] = _informative(problem, [rows.pooled(x, y)])
+    if both is None:
+        return
+    _choose_function(problem, problem.measure, [both])
+    [prepared] = _prepare(problem, [both], _ROLES)
+    problem.inputs = [prepared.take(np.arange(x.n)), prepared.take(np.arange(x.n, both.n))]
+
+
+def _takes_coordinates(problem: Problem) -> bool:
+    return problem.estimator.inputs != "variables" and problem.estimator.accepts != "discrete"
+
+
+def _prepare(
+    problem: Problem, variables: Sequence[Variable], roles: Sequence[str]
+) -> Sequence[Points | Variable]:
+    if problem.estimator.inputs == "variables":
+        if problem.options.preprocess not in ("auto", "none"):
+            raise InputError(f"{problem.estimator.name} prepares its own columns: drop preprocess.")
+        return variables
+    if problem.estimator.accepts == "discrete":
+        problem.preparation = "none"
+        return [as_codes(variable) for variable in variables]
+    preparation, spacing = cast(Preparation, problem.preparation), LABEL_SPACING
+    columns = [column for variable in variables for column in variable.columns]
+    if preparation == "none" and any(column.is_label for column in columns):
+        spans = [np.ptp(column.floats) for column in columns if not column.is_label]
+        spacing = float(2 ** np.ceil(np.log2(1 + 2 * sum(spans))))
+    noisy = preparation != "none" and all(any(c.has_ties for c in v.columns) for v in variables)
+    return map_if_worthwhile(
+        lambda job: prepare(job[0], preparation, job[1], problem.options.seed, spacing),
+        zip(variables, roles, strict=False),
+        10 * variables[0].n if noisy else 0,
+    )

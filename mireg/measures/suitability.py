@@ -1,0 +1,72 @@
+"""Checks an estimator's declaration against the data, and names another when it does not fit."""
+
+from collections.abc import Sequence
+
+from mireg.contracts import Estimator
+from mireg.data import Column, Variable
+from mireg.errors import UnsuitableDataError
+from mireg.registry import estimators
+
+_FEWEST_ROWS_TO_CALL_CONTINUOUS = 30
+
+
+def require_measure(estimator: Estimator, measure: str) -> None:
+    if not getattr(estimator, measure):
+        able = ", ".join(name for name, other in estimators().items() if getattr(other, measure))
+        raise UnsuitableDataError(
+            f"{estimator.name} does not estimate {measure}. These do: {able or 'none'}."
+        )
+
+
+def require_suitable(
+    estimator: Estimator, measure: str, variables: Sequence[Variable], *, raw: bool
+) -> None:
+    cause = _objection(estimator, measure, variables, raw)
+    if cause:
+        able = [
+            name
+            for name, other in estimators().items()
+            if getattr(other, measure) and not _objection(other, measure, variables, raw=False)
+        ]
+        raise UnsuitableDataError(f"{estimator.name} {cause}. Try {', '.join(able) or 'another'}.")
+
+
+def label_side(x: Variable, y: Variable) -> int | None:
+    """Which of the two holds the classes: 0, 1, or None if neither can."""
+    marked = [[column.is_label for column in side.columns] for side in (x, y)]
+    for side in (0, 1):
+        if all(marked[side]) and not any(marked[1 - side]):
+            return side
+    if any(marked[0] + marked[1]):
+        return None
+    # With nothing marked, classes are numbers that repeat.
+    sizes = [max(column.distinct for column in side.columns) for side in (x, y)]
+    side = int(sizes[1] < sizes[0])
+    return side if (x, y)[side].as_one_label.distinct <= max(x.n / 2, 2) else None
+
+
+def _objection(estimator: Estimator, measure: str, variables: Sequence[Variable], raw: bool) -> str:
+    widest = max([variable.width for variable in variables])
+    if estimator.max_columns is not None and widest > estimator.max_columns:
+        return f"takes at most {estimator.max_columns} column in each variable, not {widest}"
+    if estimator.accepts == "any":
+        return ""
+    columns = [column for variable in variables for column in variable.columns]
+    if estimator.accepts == "discrete":
+        continuous = None if raw else next(filter(_is_continuous, columns), None)
+        if continuous:
+            return f"counts repeated values, but column {continuous.name!r} is continuous"
+    elif estimator.accepts == "labelled" and measure == "mutual_info":
+        if label_side(*variables) is None:
+            return "needs labels on one side and numbers on the other"
+    elif label := next((column for column in columns if column.is_label), None):
+        return f"needs numbers, but column {label.name!r} holds labels"
+    return ""
+
+
+def _is_continuous(column: Column) -> bool:
+    """Whether a large share of the rows hold a number that no other row has."""
+    if column.is_label or column.n < _FEWEST_ROWS_TO_CALL_CONTINUOUS:
+        return False
+    is_whole = column.values.dtype.kind != "f" or (column.values % 1 == 0).all()
+    return column.distinct > column.n * (0.9 if is_whole else 0.25)
