@@ -1,0 +1,268 @@
+"""Tasks that no map of x and of y turns into a normal pair, kept out of the tuning of ``auto``.
+
+A name ends in the widths of x and y. Irrelevant columns come last.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from mireg import Distribution, Parameter, Task, hookimpl
+from mireg_plugins.distributions.parts import Floats, Sample, as_text
+from mireg_plugins.distributions.parts.exact import table_information
+
+
+def _gamma_entropy(shape: float) -> float:
+    from scipy import stats
+
+    return float(stats.gamma(shape).entropy())
+
+
+def _dirichlet_entropy(*shapes: float) -> float:
+    from scipy import stats
+
+    return float(stats.dirichlet(shapes).entropy())
+
+
+def _lomax_entropy(width: int, shape: float) -> float:
+    """Of ``width`` exponential columns that share one Gamma(shape) rate."""
+    return sum((shape + width) / (shape + i) - math.log(shape + i) for i in range(width))
+
+
+def _noisy_copy(classes: int, kept: float) -> float:
+    """The MI of a uniform class and a copy that is redrawn with probability 1 - kept."""
+    return table_information((kept * np.eye(classes) + (1 - kept) / classes) / classes)
+
+
+def _padded(task: Task, x_extra: int, y_extra: int) -> Task:
+    """The task with irrelevant, skewed columns after its own."""
+
+    def draw(n: int, rng: np.random.Generator) -> Sample:
+        sides = zip(task.draw(n, rng), (x_extra, y_extra), strict=True)
+        return tuple(
+            np.column_stack([side, rng.gumbel(size=(n, extra))]) if extra else side
+            for side, extra in sides
+        )
+
+    return Task(draw=draw, mutual_info=task.mutual_info)
+
+
+def ball(d: int) -> Task:
+    """One point, uniform in the unit ball of 2d dimensions."""
+    from scipy.special import digamma
+
+    def draw(n: int, rng: np.random.Generator) -> Sample:
+        on_sphere = _directions(rng.standard_normal((n, 2 * d + 2)))
+        return on_sphere[:, :d], on_sphere[:, d : 2 * d]
+
+    volumes = 2 * math.lgamma(d / 2 + 1) - math.lgamma(d + 1)
+    return Task(draw=draw, mutual_info=volumes + d * float(digamma(d + 1) - digamma(d / 2 + 1)))
+
+
+def simplex(d: int) -> Task:
+    """Shares of one whole: d for x, d for y and one unseen."""
+
+    def draw(n: int, rng: np.random.Generator) -> Sample:
+        shares = rng.dirichlet(np.ones(2 * d + 1), n)
+        return shares[:, :d], shares[:, d:-1]
+
+    information = 2 * _dirichlet_entropy(d, d + 1) - _dirichlet_entropy(d, d, 1)
+    return Task(draw=draw, mutual_info=information)
+
+
+def frailty(d: int, shape: float) -> Task:
+    """Exponential lifetimes that share one unseen rate."""
+
+    def draw(n: int, rng: np.random.Generator) -> Sample:
+        lifetimes = rng.standard_exponential((n, 2 * d)) / rng.standard_gamma(shape, (n, 1))
+        return lifetimes[:, :d], lifetimes[:, d:]
+
+    return Task(draw=draw, mutual_info=2 * _lomax_entropy(d, shape) - _lomax_entropy(2 * d, shape))
+
+
+def hazards(causes: int, lives: int) -> Task:
+    """Exponential lifetimes y, whose rate is the sum of the exponential columns of x."""
+    from scipy.special import digamma
+
+    def draw(n: int, rng: np.random.Generator) -> Sample:
+        x = rng.standard_exponential((n, causes))
+        return x, rng.standard_exponential((n, lives)) / x.sum(axis=1, keepdims=True)
+
+    information = _lomax_entropy(lives, causes) - lives * (1 - float(digamma(causes)))
+    return Task(draw=draw, mutual_info=information)
+
+
+def arrivals(d: int) -> Task:
+    """The first d and the next d arrival times of a Poisson process."""
+
+    def draw(n: int, rng: np.random.Generator) -> Sample:
+        times = rng.standard_exponential((n, 2 * d)).cumsum(axis=1)
+        return times[:, :d], times[:, d:]
+
+    return Task(draw=draw, mutual_info=_gamma_entropy(d + 1) - _gamma_entropy(1))
+
+
+def delays(links: int, signal: float, delay: float) -> Task:
+    """Gamma columns, and the same after a gamma delay."""
+
+    def draw(n: int, rng: np.random.Generator) -> Sample:
+        x = rng.standard_gamma(signal, (n, links))
+        return x, x + rng.standard_gamma(delay, (n, links))
+
+    information = links * (_gamma_entropy(signal + delay) - _gamma_entropy(delay))
+    return Task(draw=draw, mutual_info=information)
+
+
+def cauchy(d: int, noise: float) -> Task:
+    """The mean of d Cauchy columns, plus Cauchy noise."""
+
+    def draw(n: int, rng: np.random.Generator) -> Sample:
+        x = rng.standard_cauchy((n, d))
+        return x, x.mean(axis=1) + noise * rng.standard_cauchy(n)
+
+    return Task(draw=draw, mutual_info=math.log1p(1 / noise))
+
+
+def maximum(d: int) -> Task:
+    """The largest of d uniform columns, times a Beta(d - 1, 1) factor. That is Beta(d - 1, 2)."""
+
+    def draw(n: int, rng: np.random.Generator) -> Sample:
+        x = rng.random((n, d))
+        return x, x.max(axis=1) * rng.beta(d - 1, 1, n)
+
+    information = _dirichlet_entropy(d - 1, 2) - _dirichlet_entropy(d - 1, 1) + 1 / d
+    return Task(draw=draw, mutual_info=information)
+
+
+def phase(harmonic: int, concentration: float) -> Task:
+    """Two points in the plane. y's angle is a multiple of x's, plus von Mises noise."""
+    from scipy import stats
+
+    def draw(n: int, rng: np.random.Generator) -> Sample:
+        angle = rng.uniform(0, 2 * math.pi, n)
+        angles = angle, harmonic * angle + rng.vonmises(0, concentration, n)
+        return tuple(
+            rng.standard_gamma(4, (n, 1)) * np.column_stack([np.cos(turn), np.sin(turn)])
+            for turn in angles
+        )
+
+    information = math.log(2 * math.pi) - float(stats.vonmises(concentration).entropy())
+    return Task(draw=draw, mutual_info=information)
+
+
+def _directions(vectors: Floats) -> Floats:
+    unit: Floats = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    return unit
+
+
+def sphere(concentration: float) -> Task:
+    """Two points on the unit sphere, the second von Mises-Fisher about the first."""
+
+    def draw(n: int, rng: np.random.Generator) -> Sample:
+        x = _directions(rng.standard_normal((n, 3)))
+        cosine = 1 + np.log(rng.uniform(math.exp(-2 * concentration), 1, (n, 1))) / concentration
+        aside = _directions(np.cross(x, rng.standard_normal((n, 3))))
+        return x, cosine * x + np.sqrt(1 - cosine**2) * aside
+
+    alignment = concentration / math.tanh(concentration) - 1
+    return Task(
+        draw=draw, mutual_info=math.log(concentration / math.sinh(concentration)) + alignment
+    )
+
+
+def chessboard(d: int, squares: int) -> Task:
+    """Uniform on the black squares of a board with 2d axes."""
+
+    def draw(n: int, rng: np.random.Generator) -> Sample:
+        cells = rng.integers(squares, size=(n, 2 * d))
+        cells[:, 0] ^= cells.sum(axis=1) % 2
+        points = cells + rng.random((n, 2 * d))
+        return points[:, :d], points[:, d:]
+
+    return Task(draw=draw, mutual_info=math.log(2))
+
+
+def echo(share: float, width: float) -> Task:
+    """On a circle, y follows x closely in a share of the rows and ignores it in the rest."""
+
+    def draw(n: int, rng: np.random.Generator) -> Sample:
+        x = rng.random(n)
+        return x, (x + np.where(rng.random(n) < share, width, 1) * rng.random(n)) % 1
+
+    near, far = share / width + 1 - share, 1 - share
+    information = width * near * math.log(near) + (1 - width) * far * math.log(far)
+    return Task(draw=draw, mutual_info=information)
+
+
+def boxes(d: int, kept: float) -> Task:
+    """Each side is uniform in one of d disjoint boxes, mostly the same one."""
+
+    def draw(n: int, rng: np.random.Generator) -> Sample:
+        box = rng.integers(d, size=n)
+        copy = np.where(rng.random(n) < kept, box, rng.integers(d, size=n))
+        return tuple(np.eye(d)[side] + rng.random((n, d)) for side in (box, copy))
+
+    return Task(draw=draw, mutual_info=_noisy_copy(d, kept))
+
+
+def winner(d: int, kept: float) -> Task:
+    """A label that mostly names the largest of d Laplace columns."""
+
+    def draw(n: int, rng: np.random.Generator) -> Sample:
+        x = rng.laplace(size=(n, d))
+        label = np.where(rng.random(n) < kept, x.argmax(axis=1), rng.integers(d, size=n))
+        return x, as_text(label, d)
+
+    return Task(draw=draw, mutual_info=_noisy_copy(d, kept))
+
+
+def counts(counters: int) -> Task:
+    """Poisson counts y at the Gamma(2) rate x. Their total, which is negative binomial, suffices."""
+    from scipy import special, stats
+
+    def draw(n: int, rng: np.random.Generator) -> Sample:
+        rate = rng.standard_gamma(2, (n, 1))
+        return rate, rng.poisson(rate, (n, counters))
+
+    totals = np.arange(100 * counters)
+    chances = stats.nbinom(2, 1 / (1 + counters)).pmf(totals)
+    # E log p(total | rate), where E[rate log(counters rate)] has a closed form.
+    log_likelihood = 2 * counters * (special.digamma(3) + math.log(counters) - 1)
+    log_likelihood -= chances @ special.gammaln(totals + 1)
+    return Task(draw=draw, mutual_info=float(special.entr(chances).sum() + log_likelihood))
+
+
+TASKS: dict[str, Callable[[], Task]] = {
+    "arrivals-3x3": lambda: arrivals(3),
+    "ball-4x4": lambda: ball(4),
+    "boxes-5x5": lambda: boxes(5, 0.8),
+    "cauchy-1x1": lambda: cauchy(1, 0.02),
+    "cauchy-3x1": lambda: cauchy(3, 1),
+    "chessboard-1x1": lambda: chessboard(1, 4),
+    "chessboard-2x2": lambda: chessboard(2, 2),
+    "counts-4x3": lambda: _padded(counts(3), 3, 0),
+    "delays-2x2": lambda: delays(2, 4, 2),
+    "delays-20x20": lambda: _padded(delays(1, 3, 1), 19, 19),
+    "echo-1x1": lambda: echo(0.5, 0.05),
+    "frailty-6x6": lambda: frailty(6, 2),
+    "hazards-4x3": lambda: hazards(4, 3),
+    "maximum-5x1": lambda: maximum(5),
+    "phase-2x2": lambda: phase(2, 3),
+    "phase-8x8": lambda: _padded(phase(1, 3), 6, 6),
+    "simplex-3x3": lambda: simplex(3),
+    "sphere-3x3": lambda: sphere(4),
+    "winner-10x1": lambda: _padded(winner(4, 0.7), 6, 0),
+}
+
+
+@hookimpl
+def mireg_distributions() -> list[Distribution]:
+    return [
+        Distribution(
+            name="held_out",
+            summary="Tasks that are not normal in disguise, kept out of the tuning of auto",
+            build=lambda task: TASKS[task](),
+            parameters=[Parameter("task", "ball-4x4", "which one", choices=tuple(TASKS))],
+        )
+    ]

@@ -1,0 +1,52 @@
+"""Runs another estimator by name, and records that it ran and why."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from mireg.measures import set_up
+
+from mireg import DegenerateDataError, Result, UnsuitableDataError
+from mireg.data import Variable
+from mireg_plugins.estimators.modelling.halves import searchable_rows
+
+TAKES_K = frozenset({"ksg1", "ross", "kl", "wkv", "compressed"})
+
+
+class Delegate(NamedTuple):
+    """The measure that the caller asked for, with their ``k`` and seed."""
+
+    measure: str
+    k: int | None
+    seed: int
+
+    def run(
+        self, method: str, variables: Sequence[Variable], why: str, weights: str = "equal"
+    ) -> Result:
+        params = {"k": self.k} if self.k and method in TAKES_K else None
+        problem = set_up(
+            self.measure, variables, method=method, rng=self.seed, params=params, weights=weights
+        )
+        result = problem.solve()
+        reason = f"{why} {result.reason}" if result.reason else why
+        return Result(result.value, result.local, method, result.params or problem.settings, reason)
+
+    def attempt(self, method: str, variables: Sequence[Variable], why: str) -> Result | None:
+        """The result, or None if the estimator declines these data."""
+        try:
+            return self.run(method, variables, why)
+        except (DegenerateDataError, UnsuitableDataError):
+            return None
+
+    def search(self, method: str, variables: Sequence[Variable], why: str) -> Result:
+        """Run a neighbour estimator, on a random part of the rows if all would take too long."""
+        n = variables[0].n
+        numeric = sum(not column.is_label for v in variables for column in v.columns)
+        used = searchable_rows(n, numeric)
+        if used == n:
+            return self.run(method, variables, why)
+        # Counting from the sorted rows makes the choice the same whatever their order.
+        first = max(variables[:2], key=lambda variable: variable.width).columns[0]
+        rows = first.order[np.random.default_rng(self.seed).choice(n, used, replace=False)]
+        part = self.run(method, [v.take(rows) for v in variables], f"{why} It read {used:,} rows.")
+        return Result(part.value, None, method, part.params, part.reason)

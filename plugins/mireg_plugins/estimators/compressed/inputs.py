@@ -1,0 +1,52 @@
+"""Turn a variable's columns into a network's inputs."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from mireg.data import Column, Variable
+from mireg_plugins.estimators.modelling import Floats, Singles
+
+MOST_LEVELS = 64  # of one label column; rarer levels share an input of all zeros
+# Rounding to this grid keeps a change of units from changing the course of the training.
+GRID = 1024
+
+
+def network_inputs(variable: Variable) -> Singles:
+    """A column of ones, the numbers, their common magnitude, and an indicator for each label."""
+    numbers = [_rescaled(column) for column in variable.columns if not column.is_label]
+    inputs = [np.ones(variable.n), *(_standardised(_tamed(number)) for number in numbers)]
+    if len(numbers) > 1:
+        # Columns that swell and shrink together are common, and slow to learn from scratch.
+        inputs.append(
+            _standardised(np.log(0.1 + sum(number**2 for number in numbers) / len(numbers)))
+        )
+    for column in variable.columns:
+        if column.is_label:
+            counts = np.bincount(column.codes)
+            common = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
+            inputs += [2.0 * (column.codes == level) for level in common]
+    gridded = np.empty((variable.n, len(inputs)), np.float32)
+    for index, values in enumerate(inputs):
+        gridded[:, index] = np.round(values * GRID) / GRID
+    return gridded
+
+
+def _rescaled(column: Column) -> Floats:
+    """The column in robust units, which keep sums as sums, or its normal scores if it is too skewed."""
+    counts = np.bincount(column.codes)
+    scores: Floats = ndtri((np.cumsum(counts) - counts / 2) / counts.sum())[column.codes]
+    values = Variable((column,)).values()[:, 0] / 2  # halved, so that differences cannot overflow
+    low, middle, high = np.quantile(values, [0.1, 0.5, 0.9], method="nearest")
+    if high == low:
+        return scores
+    with np.errstate(over="ignore"):
+        robust: Floats = np.clip((values - middle) / (high - low) * 2.56, -1e9, 1e9)
+    return robust if np.corrcoef(_tamed(robust), scores)[0, 1] > 0.9 else scores
+
+
+def _tamed(values: Floats) -> Floats:
+    return np.arcsinh(values / 3)
+
+
+def _standardised(values: Floats) -> Floats:
+    return (values - values.mean()) / max(float(values.std()), 1e-3)

@@ -1,0 +1,48 @@
+"""The measures of ``debiased_counts``. Each distinct row is a symbol."""
+
+import numpy as np
+
+from mireg import kernels
+from mireg_plugins.estimators.debiased_counts import bias
+from mireg_plugins.estimators.debiased_counts.bias import Counts, Floats
+
+
+def mutual_info(x: Floats, y: Floats) -> float:
+    return conditional_mutual_info(x, y, np.zeros((len(x), 1)))
+
+
+def conditional_mutual_info(x: Floats, y: Floats, z: Floats) -> float:
+    """Each stratum of z has a table of its own, with x down the side and y along the top."""
+    stratum = kernels.joint_codes(z.T)
+    row, column = (kernels.joint_codes([stratum, *side.T]) for side in (x, y))
+    cell = kernels.joint_codes([row, column])
+    row_totals, column_totals, counts = map(np.bincount, (row, column, cell))
+    cells = bias.all_cells(
+        row_totals, _of_each(row, stratum), column_totals, _of_each(column, stratum)
+    )
+
+    in_row, in_column = row_totals[_of_each(cell, row)], column_totals[_of_each(cell, column)]
+    in_stratum = np.bincount(stratum)[_of_each(cell, stratum)]
+    expected = in_row * in_column / in_stratum
+    total = (counts * np.log(counts / expected)).sum() - bias.rise_if_independent(cells)
+    if total > 0 and counts.max() > 1:
+        tightness = np.average(1 / in_row + 1 / in_column - 1 / in_stratum, weights=counts - 1)
+        total += bias.relief_from_dependence(cells, counts, expected, tightness)
+    return float(total / len(x))
+
+
+def kl_divergence(x: Floats, y: Floats) -> float:
+    """Digammas in place of logarithms: nearly unbiased, and finite when y lacks a symbol of x."""
+    symbols = kernels.joint_codes(np.vstack([x, y]).T)
+    of_x, of_y = np.split(symbols, [len(x)])
+    in_x, in_y = (np.bincount(sample, minlength=len(symbols))[of_x] for sample in (of_x, of_y))
+    log_p = kernels.digamma(in_x) - kernels.digamma(len(x))
+    log_q = kernels.digamma(in_y + 1) - kernels.digamma(len(y) + 1)
+    return float((log_p - log_q).mean())
+
+
+def _of_each(groups: Counts, values: Counts) -> Counts:
+    """Each group's value, where all rows of a group have the same."""
+    by_group = np.empty(groups.max() + 1, np.int64)
+    by_group[groups] = values
+    return by_group

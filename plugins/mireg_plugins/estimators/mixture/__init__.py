@@ -1,0 +1,19 @@
+"""A cross-fitted Gaussian mixture, plus a neighbour estimate of what it missed."""
+
+from mireg import Estimator, Parameter, hookimpl
+
+
+@hookimpl
+def mireg_estimators() -> list[Estimator]:
+    return [
+        Estimator(
+            name="mixture",
+            summary="A cross-fitted Gaussian mixture plus a neighbour estimate of what it missed",
+            mutual_info=f"{__name__}.estimate:mutual_info",
+            conditional_mutual_info=f"{__name__}.estimate:conditional_mutual_info",
+            parameters=[Parameter("components", 128, "the most to try", minimum=1, maximum=1024)],
+            preparation="smooth",
+            local=True,
+            seeded=True,
+        )
+    ]

@@ -1,0 +1,137 @@
+"""MI from a Gaussian mixture that is fitted on each half of the rows and read on all of them.
+
+A fit is too hopeful on its own rows and too modest on the others, to first order by the same
+amount, so the mean over all rows is nearly unbiased.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mireg import DegenerateDataError, Result, UnsuitableDataError, kernels
+from mireg_plugins.estimators.mixture.fitting import Fit, grow
+from mireg_plugins.estimators.mixture.remainder import misfit
+from mireg_plugins.estimators.mixture.scales import Scale, candidate_scales
+from mireg_plugins.estimators.mixture.transport import transport
+from mireg_plugins.estimators.modelling import Floats, Rows, halves, linear
+from mireg_plugins.estimators.modelling.blas import single_threaded_blas
+
+MOST_FITTED_COLUMNS = 16
+MOST_FITTED_ROWS = 50_000
+MOST_SEARCHED_COLUMNS = 6  # in more, neighbours see too little of a misfit to repay their noise
+MOST_MISFIT = 0.2
+
+
+def mutual_info(x: Floats, y: Floats, *, components: int, rng: int) -> Result:
+    return conditional_mutual_info(x, y, x[:, :0], components=components, rng=rng)
+
+
+def conditional_mutual_info(
+    x: Floats, y: Floats, z: Floats, *, components: int, rng: int
+) -> Result:
+    width = x.shape[1] + y.shape[1] + z.shape[1]
+    if len(x) < 2 * width + 20:
+        raise UnsuitableDataError(
+            f"mixture needs {2 * width + 20} rows for {width} columns, not {len(x)}. Try ksg1."
+        )
+    if not halves.comes_first(x, y):
+        x, y = y, x
+    order = halves.shuffled_rows(x, np.random.default_rng(rng))
+    with single_threaded_blas():
+        reading = _read(candidate_scales(x[order], y[order], z[order]), components, rng)
+    local = np.empty(len(order))
+    local[order] = reading.terms + (reading.value - reading.terms.mean())
+    reason = f"Fitted to {reading.scale}."
+    return Result(reading.value, local, params={"components": reading.components}, reason=reason)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """An estimate, each row's log density ratio, and the model that gave them."""
+
+    value: float
+    terms: Floats
+    components: int
+    scale: str
+
+
+def _read(scales: list[Scale], components: int, seed: int) -> Reading:
+    if scales[0].rows.shape[1] <= MOST_FITTED_COLUMNS:
+        return _read_narrow(scales, components, seed)
+    # Too wide for a mixture: take the Gaussian formula, and correct it where it finds dependence.
+    scale = max(scales, key=Scale.normal_likelihood)
+    leading = _leading_directions(*scale.blocks)
+    reading = _read_narrow(candidate_scales(*leading), components, seed)
+    overshoot = linear.gaussian_information(*leading) - reading.value
+    rest = linear.gaussian_information(*scale.blocks) - linear.gaussian_information(*leading)
+    if overshoot > 10 / math.sqrt(len(scale.rows)):  # as on shared clusters: the rest is no better
+        rest = min(rest, 0)
+    return replace(reading, value=reading.value + rest, scale="the leading canonical directions")
+
+
+def _leading_directions(x: Floats, y: Floats, z: Floats) -> tuple[Floats, Floats, Floats]:
+    """The canonical pairs that stand out from noise, and the combinations of z that predict them."""
+    f, g, correlations = linear.canonical_pairs(linear.residuals(x, z), linear.residuals(y, z))
+    noise = (math.sqrt(x.shape[1]) + math.sqrt(y.shape[1])) / math.sqrt(len(x) - z.shape[1])
+    most = MOST_FITTED_COLUMNS // (4 if z.shape[1] else 2)
+    pairs = int(np.clip((correlations > 1.1 * noise).sum(), 1, most))
+    # The same combinations of the columns themselves, with what z explains put back.
+    f = x @ np.linalg.lstsq(linear.residuals(x, z), f[:, :pairs])[0]
+    g = y @ np.linalg.lstsq(linear.residuals(y, z), g[:, :pairs])[0]
+    return f, g, linear.canonical_pairs(z, np.hstack([f, g]))[0]
+
+
+def _read_narrow(scales: list[Scale], components: int, seed: int) -> Reading:
+    n, width = scales[0].rows.shape
+    folds = halves.folds(n)
+
+    def fit(scale: Scale, fold: int, max_size: int) -> Fit:
+        train, test = (scale.rows[rows[:MOST_FITTED_ROWS]] for rows in folds[fold])
+        grown = grow(train, test, max_size, np.random.default_rng([seed, fold]))
+        return replace(grown, rating=grown.rating + scale.log_jacobian)
+
+    firsts = list(kernels.thread_map(lambda scale: fit(scale, 0, components), scales))
+    scale, first = max(zip(scales, firsts, strict=True), key=lambda pair: pair[1].rating)
+    fits = [first, fit(scale, 1, min(components, 2 * first.mixture.size))]
+    # EM can miss a structure on one half that it finds on the other.
+    lowest = max(each.rating for each in fits) - 0.15 - 0.01 * width
+    kept = [fold for fold in (0, 1) if fits[fold].rating >= lowest]
+    readings = [_read_fit(fits[fold], scale, scales[0], fold, folds[fold][0]) for fold in kept]
+    terms = np.mean([terms for terms, _ in readings], axis=0)
+    remainder = float(np.mean([remainder for _, remainder in readings]))
+    size = max(fits[fold].mixture.size for fold in kept)
+    if size == 1 and abs(remainder) < 2.5 / math.sqrt(n):
+        value = linear.gaussian_information(*scale.blocks)
+        return Reading(value, terms, 1, scale.name)
+    return Reading(float(terms.mean()) + remainder, terms, size, scale.name)
+
+
+def _read_fit(
+    fit: Fit, scale: Scale, scores: Scale, fold: int, train: Rows
+) -> tuple[Floats, float]:
+    """Each row's log q(y | x, z) / q(y | z), and a neighbour estimate of what their mean misses."""
+    n, width = scale.rows.shape
+    x, y, z = scale.columns
+    xz = np.concatenate([x, z])
+    log_given_x, cdfs_given_x = transport(fit.mixture, scale.rows, xz, y)
+    log_alone, cdfs_alone = transport(fit.mixture, scale.rows, z, y)
+    terms = log_given_x - log_alone
+    # A held-out row that lies far from every component can have any ratio at all.
+    terms = np.clip(terms, terms[train].min() - 3, terms[train].max() + 3)
+
+    def measure(cdfs: Floats, given: Rows) -> float:
+        used = halves.searchable_rows(n, len(given) + len(y))
+        # The two folds share the queries, each taking training and held-out rows alike.
+        queries = np.array_split(np.arange(used), 2)[fold]
+        return misfit(cdfs[:used], scores.rows[:used, given], queries)
+
+    misfit_alone = measure(cdfs_alone, z)
+    if misfit_alone > MOST_MISFIT:
+        raise DegenerateDataError(
+            "mixture cannot follow these columns, which may lie on a curve or a surface. "
+            "Try compressed or ksg1."
+        )
+    if width > MOST_SEARCHED_COLUMNS:
+        return terms, 0.0
+    return terms, measure(cdfs_given_x, xz) - misfit_alone

@@ -1,0 +1,37 @@
+"""A neighbour estimate of what a fitted mixture missed.
+
+Let V and W be y's conditional CDFs under q(y | x, z) and q(y | z). For any density q,
+
+    I(x; y | z) = E log[q(y | x, z) / q(y | z)] + misfit(V | x, z) - misfit(W | z),
+
+where a misfit is the KL divergence from uniform CDFs that ignore their condition. Neighbour
+estimates are nearly unbiased on uniform data, so the better q fits, the better they measure it.
+"""
+
+import math
+
+import numpy as np
+
+from mireg import kernels
+from mireg_plugins.estimators.modelling import Floats, Rows
+
+NEIGHBOURS = 10
+
+
+def misfit(cdfs: Floats, condition: Floats, queries: Rows) -> float:
+    """KL(cdfs given condition ‖ uniform), averaged over the query rows.
+
+    This is KSG's formula, with the known volume of a box in place of the count in the CDFs.
+    The condition's columns are normal scores.
+    """
+    condition = condition / math.sqrt(12)  # the spread of a uniform column
+    radii = kernels.kth_distance(np.hstack([condition, cdfs]), NEIGHBOURS, rows=queries)
+    radii = np.maximum(radii, 1e-12)
+    if condition.shape[1]:
+        nearby = kernels.count_within(condition, radii, rows=queries)
+    else:
+        nearby = np.full(len(queries), len(cdfs) - 1)
+    centres, reach = cdfs[queries], radii[:, None]
+    sides = np.minimum(centres + reach, 1) - np.maximum(centres - reach, 0)
+    terms = kernels.digamma(NEIGHBOURS) - kernels.digamma(nearby + 1) - np.log(sides).sum(axis=1)
+    return float(terms.mean())

@@ -1,0 +1,92 @@
+"""Read some columns through a mixture's conditional distribution, given others."""
+
+import math
+
+import numpy as np
+
+from mireg import kernels
+from mireg_plugins.estimators.mixture.em import Mixture
+from mireg_plugins.estimators.modelling import VECTOR_MATH, Floats, Rows
+
+# A component whose log weight trails the best by this much adds nothing that matters.
+NEGLIGIBLE = 14.0
+
+
+def transport(mixture: Mixture, rows: Floats, given: Rows, target: Rows) -> tuple[Floats, Floats]:
+    """Each row's log q(target | given), and the successive conditional CDFs of its target columns.
+
+    This is the Rosenblatt transform. Where the mixture q is right, the CDFs are uniform on the
+    unit cube and independent of the given columns.
+    """
+    order = np.concatenate([given, target])
+    whiteners = np.linalg.inv(np.linalg.cholesky(mixture.covariances[:, order][:, :, order]))
+    offsets = np.einsum("kij,kj->ik", whiteners, mixture.means[:, order])
+    log_heights = np.log(np.einsum("kii->ik", whiteners) / math.sqrt(2 * math.pi))
+    log_densities, cdfs = np.empty(len(rows)), np.empty((len(rows), len(target)))
+    # Components come last, so that the loops over them vectorise.
+    inputs = (
+        rows[:, order],
+        np.log(mixture.weights),
+        whiteners.transpose(1, 2, 0),
+        offsets,
+        log_heights,
+    )
+    kernels.run_chunks(
+        _transport,
+        len(rows),
+        *(np.ascontiguousarray(array) for array in inputs),
+        log_densities,
+        cdfs,
+        nanoseconds=10 * mixture.size * len(order),
+    )
+    return log_densities, cdfs
+
+
+@kernels.jit(fastmath=VECTOR_MATH)
+def _transport(
+    start: int,
+    stop: int,
+    rows: Floats,
+    log_weights: Floats,
+    whiteners: Floats,
+    offsets: Floats,
+    log_heights: Floats,
+    log_densities: Floats,
+    cdfs: Floats,
+) -> None:
+    size, width = len(log_weights), rows.shape[1]
+    n_given = width - cdfs.shape[1]
+    log_joint, deviations = np.empty(size), np.empty(size)
+    for row in range(start, stop):
+        for k in range(size):
+            log_joint[k] = log_weights[k]
+        log_given = 0.0
+        for column in range(width):
+            for k in range(size):
+                deviations[k] = -offsets[column, k]
+            for earlier in range(column + 1):
+                for k in range(size):
+                    deviations[k] += whiteners[column, earlier, k] * rows[row, earlier]
+            if column >= n_given:
+                log_total, cdfs[row, column - n_given] = _mix(log_joint, deviations, True)
+                if column == n_given:
+                    log_given = log_total
+            for k in range(size):
+                log_joint[k] += log_heights[column, k] - 0.5 * deviations[k] * deviations[k]
+        log_densities[row] = _mix(log_joint, deviations, False)[0] - log_given
+
+
+@kernels.jit(fastmath=VECTOR_MATH)
+def _mix(log_weights: Floats, deviations: Floats, with_cdf: bool) -> tuple[float, float]:
+    """The log of the total weight, and the weighted mean of the normal CDF at the deviations."""
+    peak = log_weights[0]
+    for log_weight in log_weights:
+        peak = max(peak, log_weight)
+    total = below = 0.0
+    for k in range(len(log_weights)):
+        if log_weights[k] > peak - NEGLIGIBLE:
+            weight = math.exp(log_weights[k] - peak)
+            total += weight
+            if with_cdf:
+                below += weight * 0.5 * math.erfc(-deviations[k] * math.sqrt(0.5))
+    return peak + math.log(total), below / total
