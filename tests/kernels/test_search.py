@@ -31,23 +31,25 @@ def samples(draw):
     return values, draw(st.integers(1, min(n - 1, 12))), rng
 
 
-def all_distances(queries, points, p):
+def all_distances(queries, points, p, root=True):
     gaps = np.abs(queries[:, None] - points[None])
     if p == np.inf or points.shape[1] == 1:
         return gaps.max(axis=2)
     total = sum(gaps[:, :, column] ** p for column in range(points.shape[1]))
+    if not root:
+        return total
     return np.sqrt(total) if p == 2 else total ** (1 / p)
 
 
-def distances_to_others(points, p):
-    distances = all_distances(points, points, p)
+def distances_to_others(points, p, root=True):
+    distances = all_distances(points, points, p, root)
     np.fill_diagonal(distances, np.inf)
     return distances
 
 
 def check_all_questions(values, k, p):
     distances = distances_to_others(values, p)
-    order = np.argsort(distances, axis=1, kind="stable")[:, :k]
+    order = np.argsort(distances_to_others(values, p, root=False), axis=1, kind="stable")[:, :k]
     expected = np.take_along_axis(distances, order, axis=1)
     found, rows = kernels.nearest(values, k, p=p)
     np.testing.assert_array_equal(found, expected)

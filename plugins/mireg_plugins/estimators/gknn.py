@@ -34,7 +34,7 @@ def fit_ellipsoids(x: kernels.Points, k: int) -> Ellipsoids:
 
     if k < x.width:
         raise UnsuitableDataError(
-            f"An ellipsoid in {x.width} columns needs k of at least {x.width}. Raise k, or use ksg1."
+            f"An ellipsoid in {x.width} columns needs k ≥ {x.width}. Raise k, or use ksg1."
         )
     if x.width == 1:  # The last neighbour is on the boundary, and rounding must not decide.
         radii = positive(kernels.kth_distance(x, k))
