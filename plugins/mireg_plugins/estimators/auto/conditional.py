@@ -1,6 +1,5 @@
 """The rule for I(x; y | z)."""
 
-
 from mireg import Result
 from mireg.data import Variable
 from mireg_plugins.estimators.auto import discrete, information

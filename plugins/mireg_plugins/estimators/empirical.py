@@ -1,0 +1,104 @@
+"""Discrete data by relative frequencies, with no bias correction.
+
+Each distinct row is a symbol. With s = −log P(symbol), H is the mean of s(x) over the rows and
+I(x; y) the mean of s(x) + s(y) − s(x, y). No table is longer than the data.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from functools import reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+import mireg
+from mireg import kernels
+
+Array = NDArray[np.float64]
+Codes = NDArray[np.int64]
+
+
+def entropy(x: kernels.Points) -> Array:
+    return _surprisal(_symbols(x.values))
+
+
+def mutual_info(x: kernels.Points, y: kernels.Points) -> Array:
+    return pointwise_information(_symbols(x.values), _symbols(y.values))
+
+
+def conditional_mutual_info(x: kernels.Points, y: kernels.Points, z: kernels.Points) -> Array:
+    of_x, of_y, of_z = (_symbols(variable.values) for variable in (x, y, z))
+    terms = pointwise_information(of_x, combine([of_y, of_z]))
+    terms -= pointwise_information(of_x, of_z)
+    return terms
+
+
+def kl_divergence(x: kernels.Points, y: kernels.Points) -> float:
+    return _relative_entropy(*_frequencies(x, y))
+
+
+def js_divergence(x: kernels.Points, y: kernels.Points, *, weight: float) -> float:
+    p, q = _frequencies(x, y)
+    mixture = weight * p + (1 - weight) * q
+    return weight * _relative_entropy(p, mixture) + (1 - weight) * _relative_entropy(q, mixture)
+
+
+def pointwise_information(x: Codes, y: Codes) -> Array:
+    """log[P(x, y) / (P(x) P(y))] at each row of two columns of codes."""
+    terms = _surprisal(x)
+    terms += _surprisal(y)
+    terms -= _surprisal(combine([x, y]))
+    return terms
+
+
+def combine(columns: Iterable[Codes]) -> Codes:
+    """One code below N for each distinct row."""
+    return reduce(lambda a, b: _compact(a * (b.max() + 1) + b), map(_compact, columns))
+
+
+def _compact(codes: Codes) -> Codes:
+    # Renumbering takes a sort, so it waits until a table of all cells would outgrow the data.
+    return kernels.joint_codes([codes]) if codes.max() >= len(codes) else codes
+
+
+def _symbols(codes: Array) -> Codes:
+    return combine(column.astype(np.int64) for column in codes.T)
+
+
+def _surprisal(symbols: Codes) -> Array:
+    by_symbol: Array = np.log(len(symbols) / np.bincount(symbols).clip(min=1))
+    return by_symbol[symbols]
+
+
+def _frequencies(x: kernels.Points, y: kernels.Points) -> tuple[Array, Array]:
+    symbols = _symbols(np.vstack([x.values, y.values]))
+    size = symbols.max() + 1
+    p, q = (np.bincount(part, minlength=size) / len(part) for part in np.split(symbols, [x.n]))
+    return p, q
+
+
+def _relative_entropy(p: Array, q: Array) -> float:
+    p, q = p[p > 0], q[p > 0]
+    return float(np.sum(p * np.log(p / q))) if q.all() else math.inf
+
+
+@mireg.hookimpl
+def mireg_estimators() -> list[mireg.Estimator]:
+    return [
+        mireg.Estimator(
+            name="empirical",
+            summary="Relative frequencies of labels and repeated values",
+            reference="Shannon (1948)",
+            mutual_info=mutual_info,
+            conditional_mutual_info=conditional_mutual_info,
+            entropy=entropy,
+            kl_divergence=kl_divergence,
+            js_divergence=js_divergence,
+            accepts="discrete",
+            preparation="none",
+            inputs="points",
+            local=True,
+        )
+    ]
