@@ -14,7 +14,7 @@ from mireg.errors import (
     PluginError,
     UnsuitableDataError,
 )
-from mireg.registry import distribution, distributions, estimators
+from mireg.registry import distribution, distributions, estimators, register
 
 if TYPE_CHECKING:
     from mireg.data import Variable, labels
@@ -48,6 +48,7 @@ __all__ = [
     "kl_divergence",
     "labels",
     "mutual_info",
+    "register",
 ]
 
 

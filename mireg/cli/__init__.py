@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from mireg.cli import kit, listing
 from mireg.errors import MiregError
 
 app = typer.Typer(
@@ -18,6 +19,9 @@ app = typer.Typer(
 # Tournaments
 
 # Plugins
+app.command("list")(listing.list_plugins)
+app.command("new-plugin")(kit.new_plugin)
+app.command("check")(kit.check)
 
 
 def main() -> None:

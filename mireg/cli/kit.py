@@ -1,0 +1,52 @@
+"""``mireg new-plugin`` and ``mireg check``: the plugin author's commands."""
+
+import shlex
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def new_plugin(
+    name: Annotated[str, typer.Argument(help="The name of the new estimator.")],
+    folder: Annotated[
+        Path | None,
+        typer.Option("--dir", help="Where to write it.", show_default="./mireg-plugin-NAME"),
+    ] = None,
+    distribution: Annotated[
+        bool, typer.Option("--distribution", help="Add a distribution, called NAME_task.")
+    ] = False,
+) -> None:
+    """Write an installable package with a working estimator and its tests.
+
+    Example: mireg new-plugin my_mi --dir my_mi --distribution
+    """
+    from mireg.scaffold import write_plugin
+
+    written = write_plugin(name, folder, distribution=distribution).resolve()
+    print(f"Wrote {written}. The formula is in estimator.py, under src. Next:\n")
+    print(f"  pip install -e {shlex.quote(str(written))}")
+    print(f"  mireg check {name}")
+    print(f"  mireg tournament -e {name} -e ksg1")
+
+
+def check(
+    names: Annotated[list[str], typer.Argument(help="Estimators or distributions.")],
+) -> None:
+    """Run the conformance checks that the built-ins pass. Exits with 1 if any fails.
+
+    Example: mireg check ksg1
+    """
+    from mireg.testing import checks
+
+    tally: Counter[str] = Counter()
+    for each in checks(*names):
+        outcome = each.run()
+        tally[outcome.status] += 1
+        colour = {"passed": "green", "partial": "yellow", "failed": "red"}[outcome.status]
+        typer.echo(f"{typer.style(outcome.status.ljust(7), fg=colour)}  {outcome.check}")
+        if outcome.message:
+            typer.echo(" " * 9 + outcome.message)
+    print(f"\n{tally['passed']} passed, {tally['partial']} partial, {tally['failed']} failed")
+    raise typer.Exit(1 if tally["failed"] else 0)

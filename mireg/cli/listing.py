@@ -1,0 +1,85 @@
+"""``mireg list``: what is installed, and what failed to load."""
+
+import json
+import math
+import warnings
+from dataclasses import asdict
+from typing import Annotated, Any
+
+import typer
+
+from mireg.contracts import Estimator
+from mireg.registry import Catalogue, PluginWarning, installed
+
+Row = dict[str, Any]
+
+
+def list_plugins(
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print JSON, with defaults and references.")
+    ] = False,
+) -> None:
+    """Show the estimators, distributions and suites, with their packages.
+
+    Example: mireg list --json
+    """
+    with warnings.catch_warnings(action="ignore", category=PluginWarning):
+        registry = installed()  # its failures are part of the listing
+    sections = {
+        "estimators": _rows(registry.estimators),
+        "distributions": _rows(registry.distributions),
+    }
+    if as_json:
+        failures = [asdict(failure) for failure in registry.failures]
+        print(json.dumps(sections | {"failures": failures}, indent=2))
+        return
+    for title, rows in sections.items():
+        _print_table(title.capitalize(), rows)
+    for failure in registry.failures:
+        print(failure)
+
+
+def _rows(catalogue: Catalogue[Any]) -> list[Row]:
+    rows = []
+    for name, description in sorted(catalogue.descriptions.items()):
+        origin = catalogue.origins[name]
+        row = {
+            "name": name,
+            "summary": description.summary,
+            "package": origin.package,
+            "version": origin.version,
+            "parameters": {p.name: _plain(p.default) for p in description.parameters},
+            "reference": description.reference,
+        }
+        if isinstance(description, Estimator):
+            row |= {"measures": description.measures, "accepts": description.accepts}
+        rows.append(row)
+    return rows
+
+
+def _plain(value: Any) -> Any:
+    """A default that strict JSON can hold: anything else, infinity included, as text."""
+    if isinstance(value, tuple | list):
+        return [_plain(item) for item in value]
+    finite = isinstance(value, float) and math.isfinite(value)
+    return value if finite or isinstance(value, int | str | None) else str(value)
+
+
+def _print_table(title: str, rows: list[Row]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    table = Table(
+        Column("name", no_wrap=True),
+        Column("package", no_wrap=True),
+        Column("summary", overflow="fold"),
+        Column("parameters", overflow="fold"),
+        title=title,
+        title_justify="left",
+        box=box.SIMPLE_HEAD,
+    )
+    for row in rows:
+        parameters = ", ".join(row.get("parameters", ()))
+        table.add_row(row["name"], row["package"], row["summary"], parameters)
+    Console(markup=False, emoji=False, highlight=False).print(table)
