@@ -34,6 +34,15 @@ def new_state(n_inputs: int, rng: np.random.Generator) -> Singles:
     return state
 
 
+def without_weak_inputs(weights: Singles, share: float) -> Singles:
+    """A copy that ignores every input whose weights are below this share of the strongest's."""
+    weights = weights.copy()
+    first = _layers(weights)[0][1:]
+    norms = np.linalg.norm(first, axis=1)
+    first[norms < share * norms.max()] = 0
+    return weights
+
+
 @jit
 def _layers(flat: Singles) -> tuple[Singles, Singles, Singles]:
     last = len(flat) - HIDDEN * OUTPUTS

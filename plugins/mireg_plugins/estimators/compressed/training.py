@@ -42,17 +42,23 @@ def learn(x: Singles, y: Singles, train: Rows, test: Rows, rng: np.random.Genera
     batches = _batches(len(train), rng)
     # More rows can teach finer detail, so they get more steps.
     round_length = int(np.clip(np.sqrt(len(train)), 25, 400))
+    tolerance = 0.1 / np.sqrt(len(train))
     best, best_bound, misses = Encoders(x_state[AVERAGE], y_state[AVERAGE]), -np.inf, 0
     for done in range(0, 30 * round_length, round_length):
         rows = np.array(list(islice(batches, round_length)))
         network.train(x_state, y_state, x_seen, y_seen, rows, done)
         encoders = Encoders(x_state[AVERAGE].copy(), y_state[AVERAGE].copy())
         bound = encoders.bound(x_unseen, y_unseen)
-        misses = 0 if bound > best_bound + 0.1 / np.sqrt(len(train)) else misses + 1
+        misses = 0 if bound > best_bound + tolerance else misses + 1
         if bound > best_bound:
             best, best_bound = encoders, bound
         if misses >= PATIENCE and done >= 400:
             break
+    # Inputs that only add noise blur any sharp edge, which costs KSG more than it costs the loss.
+    for share in (0.1, 0.3):
+        cut = Encoders(*(network.without_weak_inputs(w, share) for w in (best.x_weights, best.y_weights)))
+        if cut.bound(x_unseen, y_unseen) > best_bound - tolerance:
+            best = cut
     return best
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mireg import DegenerateDataError, Result, UnsuitableDataError, kernels
-from mireg_plugins.estimators.mixture.fitting import Fit, grow
+from mireg_plugins.estimators.mixture.fitting import Fit, fit_halves
 from mireg_plugins.estimators.mixture.remainder import misfit
 from mireg_plugins.estimators.mixture.scales import Scale, candidate_scales
 from mireg_plugins.estimators.mixture.transport import transport
@@ -18,7 +18,6 @@ from mireg_plugins.estimators.modelling import Floats, Rows, halves, linear
 from mireg_plugins.estimators.modelling.blas import single_threaded_blas
 
 MOST_FITTED_COLUMNS = 16
-MOST_FITTED_ROWS = 50_000
 MOST_SEARCHED_COLUMNS = 6  # in more, neighbours see too little of a misfit to repay their noise
 MOST_MISFIT = 0.2
 
@@ -59,7 +58,7 @@ class Reading:
 def _read(scales: list[Scale], components: int, seed: int) -> Reading:
     if scales[0].rows.shape[1] <= MOST_FITTED_COLUMNS:
         return _read_narrow(scales, components, seed)
-    # Too wide for a mixture: take the Gaussian formula, and correct it where it finds dependence.
+    # Too wide for a mixture: take the Gaussian formula, and correct its leading directions.
     scale = max(scales, key=Scale.normal_likelihood)
     leading = _leading_directions(*scale.blocks)
     reading = _read_narrow(candidate_scales(*leading), components, seed)
@@ -83,33 +82,21 @@ def _leading_directions(x: Floats, y: Floats, z: Floats) -> tuple[Floats, Floats
 
 
 def _read_narrow(scales: list[Scale], components: int, seed: int) -> Reading:
-    n, width = scales[0].rows.shape
-    folds = halves.folds(n)
-
-    def fit(scale: Scale, fold: int, max_size: int) -> Fit:
-        train, test = (scale.rows[rows[:MOST_FITTED_ROWS]] for rows in folds[fold])
-        grown = grow(train, test, max_size, np.random.default_rng([seed, fold]))
-        return replace(grown, rating=grown.rating + scale.log_jacobian)
-
-    firsts = list(kernels.thread_map(lambda scale: fit(scale, 0, components), scales))
-    scale, first = max(zip(scales, firsts, strict=True), key=lambda pair: pair[1].rating)
-    fits = [first, fit(scale, 1, min(components, 2 * first.mixture.size))]
-    # EM can miss a structure on one half that it finds on the other.
-    lowest = max(each.rating for each in fits) - 0.15 - 0.01 * width
-    kept = [fold for fold in (0, 1) if fits[fold].rating >= lowest]
-    readings = [_read_fit(fits[fold], scale, scales[0], fold, folds[fold][0]) for fold in kept]
+    n = len(scales[0].rows)
+    scale, fits = fit_halves(scales, components, seed)
+    readings = list(
+        kernels.thread_map(lambda fold: _read_fit(fits[fold], scale, scales[0], fold), fits)
+    )
     terms = np.mean([terms for terms, _ in readings], axis=0)
     remainder = float(np.mean([remainder for _, remainder in readings]))
-    size = max(fits[fold].mixture.size for fold in kept)
+    size = max(fit.mixture.size for fit in fits.values())
     if size == 1 and abs(remainder) < 2.5 / math.sqrt(n):
         value = linear.gaussian_information(*scale.blocks)
         return Reading(value, terms, 1, scale.name)
     return Reading(float(terms.mean()) + remainder, terms, size, scale.name)
 
 
-def _read_fit(
-    fit: Fit, scale: Scale, scores: Scale, fold: int, train: Rows
-) -> tuple[Floats, float]:
+def _read_fit(fit: Fit, scale: Scale, scores: Scale, fold: int) -> tuple[Floats, float]:
     """Each row's log q(y | x, z) / q(y | z), and a neighbour estimate of what their mean misses."""
     n, width = scale.rows.shape
     x, y, z = scale.columns
@@ -118,7 +105,8 @@ def _read_fit(
     log_alone, cdfs_alone = transport(fit.mixture, scale.rows, z, y)
     terms = log_given_x - log_alone
     # A held-out row that lies far from every component can have any ratio at all.
-    terms = np.clip(terms, terms[train].min() - 3, terms[train].max() + 3)
+    seen = terms[halves.folds(n)[fold][0]]
+    terms = np.clip(terms, seen.min() - 3, seen.max() + 3)
 
     def measure(cdfs: Floats, given: Rows) -> float:
         used = halves.searchable_rows(n, len(given) + len(y))

@@ -4,9 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mireg import kernels
+from mireg_plugins.estimators.mixture.scales import Scale
+from mireg_plugins.estimators.modelling.halves import folds
 from mireg_plugins.estimators.mixture.em import Mixture, expect, maximise, products
 from mireg_plugins.estimators.modelling import Floats
 
+MOST_ROWS = 50_000
 MAX_STEPS = 40
 MIN_STEPS = 12
 # The estimate is read on training and held-out rows alike, so a little overfitting does it less
@@ -22,36 +26,62 @@ class Fit:
     rating: float
 
 
-def grow(train: Floats, test: Floats, max_size: int, rng: np.random.Generator) -> Fit:
-    """The best-rated of the mixtures with 1, 2, 4, ... components."""
-    n, width = train.shape
-    # Fitting whitened rows keeps the products of a thin distribution from cancelling.
-    centre = train.mean(axis=0)
-    root = np.linalg.cholesky((train - centre).T @ (train - centre) / n + 1e-13 * np.eye(width))
-    whitener = np.linalg.inv(root).T
-    seen, unseen = products((train - centre) @ whitener), products((test - centre) @ whitener)
+class Ladder:
+    """Mixtures of 1, 2, 4, ... components on the training rows, and the best-rated so far.
 
-    def rate(mixture: Mixture) -> Fit:
-        on_seen = expect(mixture, seen)[0]
+    ``log_jacobian`` is added to the ratings, so that ladders on different scales compare.
+    """
+
+    def __init__(self, train: Floats, test: Floats, log_jacobian: float, rng: np.random.Generator) -> None:
+        self.n, self.width = train.shape
+        # Fitting whitened rows keeps the products of a thin distribution from cancelling.
+        self.centre = train.mean(axis=0)
+        scatter = (train - self.centre).T @ (train - self.centre) / self.n
+        self.root = np.linalg.cholesky(scatter + 1e-13 * np.eye(self.width))
+        whitener = np.linalg.inv(self.root).T
+        self.seen, self.unseen = (products((rows - self.centre) @ whitener) for rows in (train, test))
+        self.offset = log_jacobian - float(np.log(np.diag(self.root)).sum())
+        self.top = Mixture(np.ones(1), np.zeros((1, self.width)), np.eye(self.width)[None])
+        self.size = self.best_size = 1
+        self.best, self.rng = self._rate(self.top), rng
+
+    def climb(self, limit: int) -> "Ladder":
+        """Double the components, up to the limit, until held-out rows gain no more."""
+        # Rings and waves gain nothing from the first few splits; in few columns, more are cheap.
+        always_tried = 32 if self.width <= 4 else 8
+        while 2 * self.size <= min(limit, max(always_tried, 2 * self.best_size)):
+            self.size *= 2
+            self.top = _refine(_split(self.top, self.n, self.rng), self.seen)
+            fit = self._rate(self.top)
+            if fit.rating > self.best.rating + 10 / self.n:
+                self.best, self.best_size = fit, self.size
+        return self
+
+    def _rate(self, white: Mixture) -> Fit:
+        seen = expect(white, self.seen)[0]
         # One stray held-out row must not decide the size.
-        on_unseen = np.maximum(expect(mixture, unseen)[0], on_seen.min() - 5)
-        return Fit(mixture, TRAINING_SAY * on_seen.mean() + (1 - TRAINING_SAY) * on_unseen.mean())
+        unseen = np.maximum(expect(white, self.unseen)[0], seen.min() - 5)
+        rating = TRAINING_SAY * seen.mean() + (1 - TRAINING_SAY) * unseen.mean() + self.offset
+        means, covariances = white.means @ self.root.T, self.root @ white.covariances @ self.root.T
+        return Fit(Mixture(white.weights, means + self.centre, covariances), float(rating))
 
-    mixture = Mixture(np.ones(1), np.zeros((1, width)), np.eye(width)[None])
-    best, best_size, size = rate(mixture), 1, 1
-    # Rings and waves gain nothing from the first few splits; in few columns, more are cheap.
-    always_tried = 32 if width <= 3 else 8
-    while size < min(max_size, max(always_tried, 4 * best_size)):
-        size *= 2
-        mixture = _refine(_split(mixture, n, rng), seen)
-        fit = rate(mixture)
-        if fit.rating > best.rating + 10 / n:
-            best, best_size = fit, size
-    chosen = best.mixture
-    return Fit(
-        Mixture(chosen.weights, chosen.means @ root.T + centre, root @ chosen.covariances @ root.T),
-        best.rating - float(np.log(np.diag(root)).sum()),
-    )
+
+def fit_halves(scales: list[Scale], limit: int, seed: int) -> tuple[Scale, dict[int, Fit]]:
+    """The scale that suits a mixture best, and the fit on it for each fold."""
+    n, width = scales[0].rows.shape
+
+    def ladder(scale: Scale, fold: int) -> Ladder:
+        train, test = (scale.rows[rows[:MOST_ROWS]] for rows in folds(n)[fold])
+        return Ladder(train, test, scale.log_jacobian, np.random.default_rng([seed, fold]))
+
+    # The scales race over the small sizes, and only the leader goes on.
+    raced = min(limit, limit if width <= 2 else 4)
+    ladders = kernels.thread_map(lambda scale: ladder(scale, 0).climb(raced), scales)
+    scale, leader = max(zip(scales, ladders, strict=True), key=lambda pair: pair[1].best.rating)
+    fits = leader.climb(limit).best, ladder(scale, 1).climb(leader.best_size).best
+    # EM can miss a structure on one half that it finds on the other.
+    lowest = max(fit.rating for fit in fits) - 0.15 - 0.01 * width
+    return scale, {fold: fit for fold, fit in enumerate(fits) if fit.rating >= lowest}
 
 
 def _split(mixture: Mixture, n: int, rng: np.random.Generator) -> Mixture:
