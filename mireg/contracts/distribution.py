@@ -24,6 +24,7 @@ class Task:
         entropy_x: The exact entropy of x, if known: discrete for labels, else differential.
         entropy_y: The same for y.
         joint_entropy: The same for (x, y). Bias-correlation rounds need this and ``entropy_x``.
+        kl_divergence: The exact divergence of x's distribution from y's, if they are independent.
         column_mutual_info: The exact MI of each column of x with y. Feature-recovery rounds need
             it, and call a column relevant if its value is above 0.
         symbols: The points in y's plane that the labels in x stand for. Reports draw them.
@@ -34,6 +35,7 @@ class Task:
     entropy_x: float | None = None
     entropy_y: float | None = None
     joint_entropy: float | None = None
+    kl_divergence: float | None = None
     column_mutual_info: tuple[float, ...] = ()
     symbols: tuple[tuple[float, float], ...] = ()
 

@@ -208,9 +208,9 @@ class SandboxPool:
             if self._closed.is_set():
                 raise MiregError("The run has ended.")
             sandbox = Sandbox(self._limits)
-            if not self._sandboxes:
-                threading.Thread(target=self._retire_idle, daemon=True).start()
             self._sandboxes.add(sandbox)
+            if len(self._sandboxes) == 1:
+                threading.Thread(target=self._retire_idle, daemon=True).start()
         if casualty := sandbox.call(self._greeting, START_SECONDS):
             raise PluginError(f"A worker process could not start. {casualty.reason}")
         return sandbox
