@@ -18,10 +18,12 @@ from mireg.registry import distribution, distributions, estimators, register
 
 if TYPE_CHECKING:
     from mireg.data import Variable, labels
+    from mireg.harness.runner import tournament
     from mireg.measures import Estimate, entropy, js_divergence, kl_divergence, mutual_info
 
 _LAZY_NAMES = {
     "data": ("Variable", "labels"),
+    "harness.runner": ("tournament",),
     "measures": ("Estimate", "entropy", "js_divergence", "kl_divergence", "mutual_info"),
 }
 _LAZY_MODULES = ("kernels", "sklearn", "testing")
@@ -49,6 +51,7 @@ __all__ = [
     "labels",
     "mutual_info",
     "register",
+    "tournament",
 ]
 
 

@@ -4,10 +4,12 @@ import os
 import subprocess
 import sys
 import textwrap
+import time
 
 import pytest
 
 from mireg.registry import installed
+from tests.cluster import dask_cluster
 
 
 @pytest.fixture
@@ -48,3 +50,22 @@ def mireg_process(tmp_path):
         return subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def wait_until():
+    def wait(condition):
+        deadline = time.monotonic() + 90
+        while not condition():
+            assert time.monotonic() < deadline, "it never happened"
+            time.sleep(0.02)
+
+    return wait
+
+
+@pytest.fixture(scope="session")
+def scheduler_address(tmp_path_factory):
+    """A real Dask scheduler with two worker processes, on loopback."""
+    with dask_cluster(tmp_path_factory.mktemp("dask")) as cluster:
+        cluster.add_workers(None, None)
+        yield cluster.address

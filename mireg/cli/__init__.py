@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from mireg.cli import kit, listing
+from mireg.cli import kit, listing, tournament
 from mireg.errors import MiregError
 
 app = typer.Typer(
@@ -17,6 +17,8 @@ app = typer.Typer(
 # Commands on a user's table
 
 # Tournaments
+app.command()(tournament.tournament)
+app.command()(tournament.report)
 
 # Plugins
 app.command("list")(listing.list_plugins)

@@ -1,0 +1,69 @@
+"""The colour and marker of each estimator, which stay the same throughout a report."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
+
+# Dark enough for thin lines on white. Past a dozen, colours alone are hard to tell apart, so the
+# markers cycle with another period and each estimator gets its own pair.
+COLOURS = [
+    "#1f6fc4", "#e3610a", "#1e9448", "#d01c2f", "#8a4fc7", "#8b5a2b", "#e052b0", "#00a3b4",
+    "#a3a000", "#22307a", "#f0a202", "#0b5d4b", "#7a0f3d", "#5fa8f5", "#6cbf2a", "#f47c7c",
+    "#4b4b4b", "#b58cf0", "#5c6b12", "#9a9a9a", "#a400a8", "#3ccf9e", "#c49a6c", "#000000",
+]  # fmt: skip
+MARKERS = {"o": "●", "s": "■", "^": "▲", "D": "◆", "v": "▼", "P": "✚", "X": "✖"}
+DASHES = {"-": "solid", "--": "dashed", ":": "dotted"}
+
+
+@dataclass(frozen=True)
+class Look:
+    """``index`` is the estimator's number in the page, by which its marks are highlighted."""
+
+    index: int
+    variant: int = 0
+
+    @property
+    def colour(self) -> str:
+        return COLOURS[self.index % len(COLOURS)]
+
+    @property
+    def marker(self) -> str:
+        return list(MARKERS)[(self.index + self.variant) % len(MARKERS)]
+
+    @property
+    def dash(self) -> str:
+        return list(DASHES)[self.variant % len(DASHES)]
+
+    @property
+    def glyph(self) -> str:
+        return MARKERS[self.marker]
+
+    @property
+    def border(self) -> str:
+        return DASHES[self.dash]
+
+
+class Looks:
+    """Settings of one estimator share its colour, and differ by marker and dash."""
+
+    def __init__(self, methods: Iterable[str]) -> None:
+        self.by_method = {method: Look(index) for index, method in enumerate(sorted(set(methods)))}
+
+    def of(self, names: Iterable[str], methods: Iterable[str]) -> dict[str, Look]:
+        """A look for each of the lines or points that appear together."""
+        looks: dict[str, Look] = {}
+        for name, method in dict(zip(names, methods, strict=True)).items():
+            look = self.by_method[method]
+            looks[name] = replace(
+                look, variant=sum(other.index == look.index for other in looks.values())
+            )
+        return looks
+
+
+def shade(strength: float, scale: str) -> str:
+    """The CSS of a table cell on a diverging colour scale, for a strength from -1 to 1."""
+    strength = max(-1.0, min(1.0, strength))
+    background = to_hex(colormaps[scale](0.5 + 0.42 * strength))
+    return f"background:{background};color:{'#fff' if abs(strength) > 0.7 else '#111'}"
