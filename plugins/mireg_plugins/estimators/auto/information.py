@@ -39,14 +39,19 @@ def _of_two_columns(x: Variable, y: Variable, countable: bool, delegate: Delegat
     if discrete.all_labels(x, y):
         return count("debiased_counts", [x, y], delegate)
     near = _by_neighbours(x, y, "One column a side is what neighbours read best.", delegate)
-    if countable:
-        if discrete.has_spikes(x.columns[0], y.columns[0], near.value):
-            return count("debiased_counts", [x, y], delegate)
-    elif is_thin(near) and not discrete.any_label(x, y):
-        model = by_mixture([x, y], "The rows lie on a curve too thin for neighbours.", delegate)
-        if model:
-            return _best(model, [near], x.n)
+    if not countable:
+        return beyond_neighbours(near, [x, y], delegate)
+    if discrete.has_spikes(x.columns[0], y.columns[0], near.value):
+        return count("debiased_counts", [x, y], delegate)
     return near
+
+
+def beyond_neighbours(near: Result, variables: list[Variable], delegate: Delegate) -> Result:
+    """The neighbour estimate, unless its terms show that a mixture is needed."""
+    if not _is_thin(near) or discrete.any_label(*variables):
+        return near
+    model = by_mixture(variables, "The rows lie on a curve too thin for neighbours.", delegate)
+    return _best(model, [near], variables[0].n) if model else near
 
 
 def _of_many_columns(x: Variable, y: Variable, countable: bool, delegate: Delegate) -> Result:
@@ -101,7 +106,7 @@ def by_mixture(variables: list[Variable], why: str, delegate: Delegate) -> Resul
     return model
 
 
-def is_thin(near: Result) -> bool:
+def _is_thin(near: Result) -> bool:
     """Whether KSG's own terms show that its boxes are wider than the distribution is thick.
 
     A term cannot exceed log(n / k), where a row's neighbours in x are also its neighbours in y.
