@@ -1,0 +1,60 @@
+"""The conformance checks that every built-in estimator and distribution passes.
+
+Use `check` as a function, `parametrize_with_checks` under pytest, or ``mireg check NAME``.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from mireg.errors import unknown_name
+from mireg.registry import installed
+from mireg.testing.distribution_checks import distribution_checks
+from mireg.testing.estimator_checks import estimator_checks
+from mireg.testing.outcome import Check, ConformanceError, Outcome
+
+__all__ = ["Check", "ConformanceError", "Outcome", "check", "checks", "parametrize_with_checks"]
+
+
+def checks(*names: str) -> list[Check]:
+    """The checks for these estimators and distributions, or with no names for all of them."""
+    registry = installed()
+    estimators = registry.estimators.descriptions
+    distributions = registry.distributions.descriptions
+    known = sorted(estimators.keys() | distributions.keys())
+    found: list[Check] = []
+    for name in names or known:
+        if name not in known:
+            registry.estimators.raise_if_failed(name)
+            raise unknown_name("estimator or distribution", name, known)
+        if name in estimators:
+            found += estimator_checks(estimators[name])
+        if name in distributions:
+            found += distribution_checks(distributions[name])
+    return found
+
+
+def check(*names: str) -> list[Outcome]:
+    """Run every check on these estimators and distributions, and return the outcomes.
+
+    Raises:
+        ConformanceError: If any fails. It lists each failure, with how to mend it.
+    """
+    outcomes = [each.run() for each in checks(*names)]
+    failures = [str(outcome) for outcome in outcomes if outcome.status == "failed"]
+    if failures:
+        raise ConformanceError("\n".join(failures))
+    return outcomes
+
+
+def parametrize_with_checks(*names: str) -> Callable[[Any], Any]:
+    """A pytest decorator that makes one test of each check, passed as ``check``.
+
+    ```py
+    @parametrize_with_checks("my_mi")
+    def test_conformance(check):
+        check()
+    ```
+    """
+    import pytest
+
+    return pytest.mark.parametrize("check", checks(*names), ids=str)
