@@ -146,7 +146,7 @@ def _estimate(
         problem = set_up(measure, variables, params=params, **options)
         result = problem.solve()
         if ci is not None:
-            low, high = sampling_interval(problem, result.value, ci, problem.options.seed)
+            low, high = sampling_interval(problem, result, ci)
             interval = (low / unit, high / unit)
     local = result.local if result.local is None or unit == 1 else result.local / unit
     if local is not None and problem.complete is not None:
