@@ -17,11 +17,13 @@ from mireg.errors import (
 from mireg.registry import distribution, distributions, estimators, register
 
 if TYPE_CHECKING:
+    from mireg.analysis import independence_test, lagged_mi, mi_matrix, rank_features
     from mireg.data import Variable, labels
     from mireg.harness.runner import tournament
     from mireg.measures import Estimate, entropy, js_divergence, kl_divergence, mutual_info
 
 _LAZY_NAMES = {
+    "analysis": ("independence_test", "lagged_mi", "mi_matrix", "rank_features"),
     "data": ("Variable", "labels"),
     "harness.runner": ("tournament",),
     "measures": ("Estimate", "entropy", "js_divergence", "kl_divergence", "mutual_info"),
@@ -46,10 +48,14 @@ __all__ = [
     "entropy",
     "estimators",
     "hookimpl",
+    "independence_test",
     "js_divergence",
     "kl_divergence",
     "labels",
+    "lagged_mi",
+    "mi_matrix",
     "mutual_info",
+    "rank_features",
     "register",
     "tournament",
 ]

@@ -1,0 +1,109 @@
+"""The estimator that an analysis runs many times, with its options checked once."""
+
+import math
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from mireg.data import Variable
+from mireg.errors import DegenerateDataError, MiregError, UnsuitableDataError
+from mireg.measures import Estimate, Problem, mutual_info, set_up
+from mireg.measures.options import nats_per_unit
+from mireg.registry import installed
+
+FAST_STATISTIC = "ksg1"
+
+
+class NoEstimateWarning(UserWarning):
+    """A part of an analysis has no estimate. The other parts are unaffected."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The arguments of `mireg.mutual_info` that stay the same throughout an analysis."""
+
+    method: str
+    params: Mapping[str, Any]
+    preprocess: str
+    base: float
+    nan_policy: str
+    seed: int
+
+    def __post_init__(self) -> None:
+        installed().estimators[self.method].settings(self.params)
+        nats_per_unit(self.base)
+
+    @property
+    def unit(self) -> float:
+        """Nats in one unit of the results."""
+        return math.log(self.base)
+
+    def for_resampling(self) -> "Settings":
+        """An estimator that picks among others is slow and clips, so a plain one stands in."""
+        if installed().estimators[self.method].inputs != "variables":
+            return self
+        declared = installed().estimators[FAST_STATISTIC].settings({})
+        shared = {k: v for k, v in self.params.items() if k in declared and v is not None}
+        return replace(self, method=FAST_STATISTIC, params=shared)
+
+    def problem(self, variables: Sequence[Variable]) -> Problem:
+        return set_up(
+            "mutual_info",
+            variables,
+            method=self.method,
+            preprocess=self.preprocess,
+            nan_policy=self.nan_policy,
+            rng=self.seed,
+            params=self.params,
+        )
+
+    def attempt(
+        self, x: Variable, y: Variable, given: Variable | None = None, ci: float | None = None
+    ) -> Estimate | MiregError:
+        """The estimate, or why these columns allow none. Any other error is raised."""
+        try:
+            estimate = mutual_info(
+                x,
+                y,
+                given=given,
+                method=self.method,
+                preprocess=self.preprocess,
+                base=self.base,
+                nan_policy=self.nan_policy,
+                ci=ci,
+                rng=self.seed,
+                **self.params,
+            )
+        except (DegenerateDataError, UnsuitableDataError) as error:
+            return error.with_traceback(None)
+        return replace(estimate, local=None)  # A table of estimates must not keep N terms for each.
+
+
+def report_failures(outcomes: Sequence[tuple[str, Estimate | MiregError]], total: int) -> None:
+    """Warn of the named parts that have no estimate. If all ``total`` lack one, raise."""
+    failures = [(name, error) for name, error in outcomes if isinstance(error, MiregError)]
+    if not failures:
+        return
+    first, error = failures[0]
+    if len(failures) == total:
+        raise error
+    others = f" and {len(failures) - 1} more" if len(failures) > 1 else ""
+    warnings.warn(f"No estimate for {first}{others}: {error}", NoEstimateWarning, stacklevel=3)
+
+
+def as_row(outcome: Estimate | MiregError) -> dict[str, Any]:
+    """One line of a ranking, or of a table of lags."""
+    if isinstance(outcome, MiregError):
+        blank = {"mi": math.nan, "linfoot": math.nan, "n": 0, "method": "", "deterministic": False}
+        return {**blank, "note": str(outcome)}
+    interval = dict(zip(("low", "high"), outcome.interval or (), strict=False))
+    return {
+        "mi": outcome.value,
+        "linfoot": outcome.linfoot,
+        "n": outcome.n,
+        **interval,
+        "method": outcome.method,
+        "deterministic": outcome.deterministic,
+        "note": outcome.reason,
+    }

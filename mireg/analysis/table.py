@@ -1,0 +1,72 @@
+"""A user's table as separate columns, under the keys that the user knows them by."""
+
+from collections.abc import Hashable, Iterator
+from numbers import Integral
+from typing import Any
+
+from mireg.data import Column, Variable, as_variable, iter_columns
+from mireg.errors import InputError, unknown_name
+
+_NAME = "table"
+
+
+def pandas_index(data: Any) -> Any:
+    return data.index if hasattr(data, "iloc") else None
+
+
+class Table:
+    """Columns are typed as they are needed, so a wide or sparse table is never copied whole."""
+
+    def __init__(self, data: Any) -> None:
+        self._data = data
+        self._index = pandas_index(data)
+        self._taken: set[str] = set()
+        self._typed: list[Column] | None = None
+        if len(getattr(data, "shape", ())) != 2:
+            whole = as_variable(data, _NAME)
+            self._typed, self._index = list(whole.columns), whole.index
+        self._width = data.shape[1] if self._typed is None else len(self._typed)
+        if not self._width:
+            raise InputError("The table has no columns.")
+        self._keys: dict[str, Hashable] = {f"{_NAME}[{i}]": i for i in range(self._width)}
+        self._keys[_NAME] = 0
+        if hasattr(data, "iloc") and data.ndim == 2:  # A pandas label need not be text.
+            self._keys |= {str(key): key for key in data.columns}
+
+    def __len__(self) -> int:
+        return self._width - len(self._taken)
+
+    def __iter__(self) -> Iterator[Variable]:
+        """Each column that has not been taken out."""
+        columns = iter_columns(self._data, _NAME) if self._typed is None else self._typed
+        return (Variable([c], self._index) for c in columns if c.name not in self._taken)
+
+    def key(self, name: str) -> Hashable:
+        return self._keys.get(name, name)
+
+    def take_out(self, wanted: Any, role: str) -> Variable:
+        """The column or columns that ``wanted`` names. Anything else is taken as data."""
+        keys = [wanted] if isinstance(wanted, str | Integral) else wanted
+        if not isinstance(keys, list | tuple) or not all(
+            isinstance(k, str | Integral) for k in keys
+        ):
+            return as_variable(wanted, role)
+        if self._typed is None:
+            self._typed = list(iter_columns(self._data, _NAME))
+        known = {self.key(column.name) for column in self._typed}
+        is_names = all(isinstance(key, str) and key in known for key in keys)
+        if keys is wanted and not is_names and len(keys) == self._typed[0].n:
+            return as_variable(wanted, role)  # A value for each row.
+        columns = [self._find(key, self._typed) for key in keys]
+        if not columns:
+            raise InputError(f"{role} has no columns.")
+        self._taken |= {column.name for column in columns}
+        return Variable(columns, self._index)
+
+    def _find(self, key: Hashable, columns: list[Column]) -> Column:
+        found = [column for column in columns if self.key(column.name) == key]
+        if len(found) > 1:
+            raise InputError(f"The table has {len(found)} columns called {key!r}.")
+        if not found:
+            raise unknown_name("column", key, [str(self.key(column.name)) for column in columns])
+        return found[0]
