@@ -1,0 +1,98 @@
+"""A feature selector for pipelines."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from mireg import kernels
+from mireg.analysis.selection import forward_selection
+from mireg.data import as_variable, labels
+from mireg.errors import InputError
+from mireg.measures.options import require_choice
+from mireg.sklearn.scores import features_of, score_features, settings_for
+
+
+class MutualInfoSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    """Keeps the features that tell most about the target.
+
+    The arguments not listed here are those of `mutual_info_regression`.
+
+    Args:
+        k: How many features to keep at most, or ``"all"``.
+        strategy: ``"rank"`` keeps the k best scores. ``"forward"`` skips redundant features,
+            finds pairs that are informative only together, and may stop before k.
+        discrete_target: Whether numbers in y are classes. Text and booleans always are, and
+            repeated numbers score about the same either way.
+
+    Attributes:
+        scores_: Each feature's MI with the target, in nats.
+        selected_: The positions of the features kept, best or first chosen first.
+    """
+
+    def __init__(
+        self,
+        k: int | str = 10,
+        *,
+        strategy: str = "rank",
+        discrete_features: Any = "auto",
+        discrete_target: bool = False,
+        n_neighbors: int = 3,
+        method: str = "auto",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.k = k
+        self.strategy = strategy
+        self.discrete_features = discrete_features
+        self.discrete_target = discrete_target
+        self.n_neighbors = n_neighbors
+        self.method = method
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Score the features and choose among them."""
+        require_choice("strategy", self.strategy, ("rank", "forward"))
+        if self.k != "all" and not (isinstance(self.k, Integral) and int(self.k) >= 0):
+            raise InputError(f"k must be a number of features or 'all', not {self.k!r}.")
+        # As one array, a dataframe would lose the kinds of its columns.
+        X, y = validate_data(
+            self,
+            X,
+            y,
+            skip_check_array=hasattr(X, "columns"),
+            accept_sparse="csc",
+            ensure_all_finite="allow-nan",
+            ensure_min_samples=2,
+        )
+        target = labels(y) if self.discrete_target else as_variable(y, "y")
+        settings = settings_for(self.method, self.n_neighbors, self.random_state)
+        self.scores_ = score_features(X, target, self.discrete_features, settings, self.n_jobs)
+
+        best = np.argsort(-self.scores_, kind="stable")
+        limit = len(best) if self.k == "all" else int(self.k)
+        if self.strategy == "forward":
+            features = list(features_of(X, self.discrete_features))
+            ranked = [features[position] for position in best]
+            with kernels.use_workers(effective_n_jobs(self.n_jobs)):
+                steps = forward_selection(ranked, target, None, limit, settings, progress=False)
+            best = best[[position for position, _ in steps]]
+        self.selected_ = best[:limit]
+        return self
+
+    def _get_support_mask(self) -> NDArray[np.bool_]:
+        check_is_fitted(self)
+        return np.isin(np.arange(self.n_features_in_), self.selected_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
