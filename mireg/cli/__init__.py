@@ -5,6 +5,7 @@ import sys
 import typer
 
 from mireg.cli import kit, listing, tournament
+from mireg.cli.tables import analyses, estimate
 from mireg.errors import MiregError
 
 app = typer.Typer(
@@ -15,6 +16,11 @@ app = typer.Typer(
 )
 
 # Commands on a user's table
+app.command()(estimate.estimate)
+app.command()(analyses.rank)
+app.command()(analyses.matrix)
+app.command()(analyses.test)
+app.command()(analyses.lags)
 
 # Tournaments
 app.command()(tournament.tournament)

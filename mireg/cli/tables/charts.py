@@ -1,0 +1,121 @@
+"""The charts behind ``--plot``."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mireg.cli.tables.output import printable, unit_name
+from mireg.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+    from mireg.analysis import IndependenceResult
+
+FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+MOST_BARS = 40
+MOST_NAMED_CELLS = 60
+MOST_NUMBERED_CELLS = 12
+LONGEST_NAME = 32
+BLUE, GREY, ORANGE = "#2a6fb0", "#b4bcc4", "#d9730d"
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A chart file, checked before the work that fills it begins."""
+
+    path: Path
+    axis_title: str
+
+    @classmethod
+    def at(cls, path: Path | None, base: float) -> Chart | None:
+        if path is None:
+            return None
+        if path.suffix.lower() not in FORMATS:
+            raise InputError(f"The name of the plot must end in {', '.join(FORMATS)}: {path}")
+        if not path.parent.is_dir():
+            raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+        return cls(path, f"mutual information ({unit_name(base)})")
+
+    def ranking(self, ranking: pd.DataFrame, target: str) -> None:
+        shown = ranking.dropna(subset="mi").head(MOST_BARS)
+        part = f" (first {len(shown)} of {len(ranking)})" if len(ranking) > MOST_BARS else ""
+        with self._axes(f"What tells about {target}{part}", 7, 1.4 + 0.3 * len(shown)) as axes:
+            places = range(len(shown))
+            colours: str | list[str] = BLUE
+            if "step" in shown or "qvalue" in shown:
+                is_selection = "step" in shown
+                kept = shown["step"].notna() if is_selection else shown["qvalue"] <= 0.05
+                colours = [BLUE if each else GREY for each in kept]
+                axes.set_title("blue: selected" if is_selection else "blue: q ≤ 0.05", loc="right")
+            axes.barh(places, shown["mi"], color=colours)
+            if "low" in shown:
+                axes.hlines(places, shown["low"], shown["high"], color="black")
+            axes.set_yticks(places, _short(shown.index))
+            axes.set(xlabel=self.axis_title, ylim=(len(shown) - 0.4, -0.6))
+
+    def matrix(self, matrix: pd.DataFrame) -> None:
+        import numpy as np
+
+        # The diagonal would take up most of the colour scale.
+        values = np.where(np.eye(len(matrix)), np.nan, matrix)
+        side = min(4 + 0.3 * len(matrix), 14)
+        with self._axes("Mutual information of each pair", side + 1, side) as axes:
+            top = max(np.nanmax(values), 0.01)
+            image = axes.imshow(values, cmap="Blues", vmin=0, vmax=top)
+            axes.figure.colorbar(image, label=self.axis_title, shrink=0.8)
+            if len(matrix) <= MOST_NAMED_CELLS:
+                names = _short(matrix.index)
+                axes.set_xticks(range(len(names)), names, rotation=45, ha="right")
+                axes.set_yticks(range(len(names)), names)
+            if len(matrix) <= MOST_NUMBERED_CELLS:
+                for row, column in np.argwhere(np.isfinite(values)):
+                    value = values[row, column]
+                    colour = "white" if value > 0.6 * top else "black"
+                    axes.text(column, row, f"{value:.2f}", ha="center", va="center", color=colour)
+
+    def null_distribution(self, result: IndependenceResult) -> None:
+        with self._axes(f"p = {result.pvalue:.3g}", 7, 4) as axes:
+            axes.hist(result.null_distribution, bins=30, color=GREY, label=f"{result.null} null")
+            axes.axvline(result.statistic, color=ORANGE, linewidth=2, label="the data")
+            axes.set(xlabel=self.axis_title, ylabel="resamples")
+            axes.legend(frameon=False)
+
+    def lags(self, scores: pd.DataFrame, title: str) -> None:
+        scores = scores.sort_index()
+        with self._axes(title, 7, 4) as axes:
+            axes.axhline(0, color=GREY, linewidth=1)
+            axes.plot(scores.index, scores["mi"], color=BLUE, marker="o", markersize=4)
+            if "low" in scores:
+                axes.fill_between(
+                    scores.index, scores["low"], scores["high"], color=BLUE, alpha=0.2
+                )
+            axes.locator_params(axis="x", integer=True)
+            axes.set(xlabel="lag (rows)", ylabel=self.axis_title)
+
+    @contextmanager
+    def _axes(self, title: str, width: float, height: float) -> Iterator[Axes]:
+        from matplotlib import rc_context
+        from matplotlib.figure import Figure
+
+        # A dollar sign in a column's name must not start a formula.
+        with rc_context({"text.parse_math": False, "text.usetex": False, "axes.titlesize": 9}):
+            figure = Figure(figsize=(width, height), dpi=130, layout="constrained")
+            figure.suptitle(printable(title), wrap=True)
+            axes = figure.subplots()
+            axes.spines[["top", "right"]].set_visible(False)
+            yield axes
+            try:
+                figure.savefig(self.path)
+            except OSError as error:
+                raise InputError(f"Cannot write {self.path}: {error.strerror}.") from error
+
+
+def _short(names: Iterable[object]) -> list[str]:
+    texts = map(printable, names)
+    return [text if len(text) <= LONGEST_NAME else f"{text[: LONGEST_NAME - 1]}…" for text in texts]

@@ -1,0 +1,90 @@
+"""Prints results as text or JSON. Column names are the user's text, and never markup."""
+
+import json
+import math
+import sys
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def printable(text: object) -> str:
+    """Text with its control codes, and whatever the terminal cannot encode, spelt out."""
+    visible = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+    encoding = sys.stdout.encoding or "utf-8"
+    return visible.encode(encoding, "backslashreplace").decode(encoding)
+
+
+@contextmanager
+def warnings_as_notes() -> Iterator[None]:
+    def show(message: Warning | str, *_: Any, **__: Any) -> None:
+        print(f"Note: {printable(message)}", file=sys.stderr)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show
+        yield
+
+
+def unit_name(base: float) -> str:
+    return {math.e: "nats", 2: "bits"}.get(base, f"base-{base:g} units")
+
+
+def rows_used(n: int, dropped: int) -> str:
+    were = "row was" if dropped == 1 else "rows were"
+    return f"{n}; {dropped} incomplete {were} dropped" if dropped else str(n)
+
+
+def print_fields(headline: str, fields: Mapping[str, object]) -> None:
+    """A headline, and below it each field that has something to say."""
+    print(printable(headline))
+    filled = {name: value for name, value in fields.items() if value}
+    width = max(map(len, filled))
+    for name, value in filled.items():
+        print(printable(f"  {name:<{width}}  {value}"))
+
+
+def print_table(table: "pd.DataFrame") -> None:
+    """Numbers to four places, and nothing cut off, however wide."""
+    import pandas as pd
+
+    def cell(value: Any) -> str:
+        if pd.isna(value):
+            return "-"
+        return f"{value:.4f}" if isinstance(value, float) else printable(value)
+
+    columns = [[printable(table.index.name or ""), *map(cell, table.index)]]
+    columns += [[printable(name), *map(cell, values)] for name, values in table.items()]
+    to_the_right = [False, *(dtype.kind in "fiu" for dtype in table.dtypes)]
+    padded = [_padded(*each) for each in zip(columns, to_the_right, strict=True)]
+    for row in zip(*padded, strict=True):
+        print("  ".join(row).rstrip())
+
+
+def _padded(cells: Sequence[str], to_the_right: bool) -> list[str]:
+    width = max(map(len, cells))
+    return [cell.rjust(width) if to_the_right else cell.ljust(width) for cell in cells]
+
+
+def print_json(content: Any) -> None:
+    print(json.dumps(_plain(content), allow_nan=False, default=str))
+
+
+def records(table: "pd.DataFrame") -> list[dict[Any, Any]]:
+    return table.reset_index().to_dict("records")
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NaN or infinity: the first becomes null, and the second "inf"."""
+    if isinstance(value, Mapping):
+        return {str(key): _plain(each) for key, each in value.items()}
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value
