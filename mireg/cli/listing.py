@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from mireg.contracts import Estimator
+from mireg.harness.catalogue import builtin_suites
 from mireg.registry import Catalogue, PluginWarning, installed
 
 Row = dict[str, Any]
@@ -28,6 +29,10 @@ def list_plugins(
     sections = {
         "estimators": _rows(registry.estimators),
         "distributions": _rows(registry.distributions),
+        "suites": [
+            {"name": name, "summary": summary, "package": "mireg"}
+            for name, summary in builtin_suites().items()
+        ],
     }
     if as_json:
         failures = [asdict(failure) for failure in registry.failures]
@@ -73,13 +78,12 @@ def _print_table(title: str, rows: list[Row]) -> None:
     table = Table(
         Column("name", no_wrap=True),
         Column("package", no_wrap=True),
-        Column("summary", overflow="fold"),
-        Column("parameters", overflow="fold"),
+        Column("summary (parameters)", overflow="fold"),
         title=title,
         title_justify="left",
         box=box.SIMPLE_HEAD,
     )
     for row in rows:
-        parameters = ", ".join(row.get("parameters", ()))
-        table.add_row(row["name"], row["package"], row["summary"], parameters)
+        parameters = f" ({', '.join(row['parameters'])})" if row.get("parameters") else ""
+        table.add_row(row["name"], row["package"], row["summary"] + parameters)
     Console(markup=False, emoji=False, highlight=False).print(table)

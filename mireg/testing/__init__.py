@@ -3,7 +3,8 @@
 Use `check` as a function, `parametrize_with_checks` under pytest, or ``mireg check NAME``.
 """
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from mireg.errors import unknown_name
@@ -46,7 +47,9 @@ def check(*names: str) -> list[Outcome]:
     return outcomes
 
 
-def parametrize_with_checks(*names: str) -> Callable[[Any], Any]:
+def parametrize_with_checks(
+    *names: str, expected_failures: Mapping[str, str] | None = None
+) -> Callable[[Any], Any]:
     """A pytest decorator that makes one test of each check, passed as ``check``.
 
     ```py
@@ -54,7 +57,20 @@ def parametrize_with_checks(*names: str) -> Callable[[Any], Any]:
     def test_conformance(check):
         check()
     ```
+
+    Args:
+        *names: Estimators and distributions. With none, all that are registered.
+        expected_failures: Checks that are known to fail, as regular expressions for their names,
+            each with its reason. One that passes after all fails the test.
     """
     import pytest
 
-    return pytest.mark.parametrize("check", checks(*names), ids=str)
+    def case(each: Check) -> Any:
+        marks = [
+            pytest.mark.xfail(reason=reason, raises=ConformanceError, strict=True)
+            for pattern, reason in (expected_failures or {}).items()
+            if re.search(pattern, each.name)
+        ]
+        return pytest.param(each, id=each.name, marks=marks)
+
+    return pytest.mark.parametrize("check", list(map(case, checks(*names))))
