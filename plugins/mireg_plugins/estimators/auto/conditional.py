@@ -17,7 +17,9 @@ MOST_COLUMNS_FOR_KSG = 4
 FEWEST_ROWS_FOR_MODELS = 200
 
 
-def conditional_mutual_info(x: Variable, y: Variable, z: Variable, *, k: int | None, rng: int) -> Result:
+def conditional_mutual_info(
+    x: Variable, y: Variable, z: Variable, *, k: int | None, rng: int
+) -> Result:
     return discrete.within_bounds(_unbounded(x, y, z, Delegate("mutual_info", k, rng)), x, y)
 
 
@@ -29,10 +31,16 @@ def _unbounded(x: Variable, y: Variable, z: Variable, delegate: Delegate) -> Res
         if discrete.all_labels(*variables):
             return information.count("debiased_counts", variables, delegate)
     if x.width + y.width + z.width <= MOST_COLUMNS_FOR_KSG or x.n < FEWEST_ROWS_FOR_MODELS:
-        near = delegate.search("ksg1", variables, "There are too few columns or rows to gain by a model.")
+        near = delegate.search(
+            "ksg1", variables, "There are too few columns or rows to gain by a model."
+        )
         return information.beyond_neighbours(near, variables, delegate)
     chained = _by_chain_rule(x, y, z, delegate)
-    if any(discrete.is_countable(Variable([c])) and c.distinct < 20 for v in variables for c in v.columns):
+    if any(
+        discrete.is_countable(Variable([c])) and c.distinct < 20
+        for v in variables
+        for c in v.columns
+    ):
         return chained
     model = information.by_mixture(variables, "Learnt features agree with it.", delegate)
     if model and abs(model.value - chained.value) < 3 / math.sqrt(x.n) + model.value / 4:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from mireg.measures import set_up
 
 from mireg import DegenerateDataError, Result, UnsuitableDataError
 from mireg.data import Variable
-from mireg_plugins.estimators.modelling.halves import searchable_rows
+from mireg.measures import set_up
+from mireg_plugins.estimators.modelling.halves import comes_first, searchable_rows, shuffled_rows
 
 TAKES_K = frozenset({"ksg1", "ross", "kl", "wkv", "compressed"})
 
@@ -45,8 +45,7 @@ class Delegate(NamedTuple):
         used = searchable_rows(n, numeric)
         if used == n:
             return self.run(method, variables, why)
-        # Counting from the sorted rows makes the choice the same whatever their order.
-        first = max(variables[:2], key=lambda variable: variable.width).columns[0]
-        rows = first.order[np.random.default_rng(self.seed).choice(n, used, replace=False)]
+        x, y = variables[0].values(), variables[:2][-1].values()
+        rows = shuffled_rows(x if comes_first(x, y) else y, np.random.default_rng(self.seed))[:used]
         part = self.run(method, [v.take(rows) for v in variables], f"{why} It read {used:,} rows.")
         return Result(part.value, None, method, part.params, part.reason)

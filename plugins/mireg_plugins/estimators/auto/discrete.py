@@ -12,6 +12,9 @@ from mireg_plugins.estimators.modelling import Rows
 
 Codes = NDArray[np.int64]
 
+WELL_SAMPLED = "Every value repeats often enough to count."
+SPARSE = "The table of counts is sparse."
+
 
 def all_labels(*variables: Variable) -> bool:
     return all(column.is_label for variable in variables for column in variable.columns)
@@ -44,6 +47,11 @@ def is_well_sampled(freedom: int, n: int) -> bool:
 
 def table_freedom(x: Variable, y: Variable) -> int:
     return (x.as_one_label.distinct - 1) * (y.as_one_label.distinct - 1)
+
+
+def cells_repeat(x: Variable, y: Variable) -> bool:
+    """Whether the occupied cells of the table hold three rows or more on average."""
+    return 3 * Variable(x.columns + y.columns).as_one_label.distinct <= x.n
 
 
 def with_singletons_pooled(classes: Variable) -> Variable:
@@ -83,7 +91,8 @@ def has_spikes(x: Column, y: Column, information: float) -> bool:
     """
     in_x, in_y, in_both = _matching_pairs(x.order, x.codes, y.codes, y.distinct)
     smooth = in_x * in_y / math.comb(x.n, 2) * math.exp(max(information, 0))
-    return in_both > 2 * smooth + 4 * math.sqrt(smooth) + 4
+    # Past 2 nats neighbours are easily misled, so a smaller excess is worth a count.
+    return in_both > (2 if information < 2 else 1.2) * smooth + 4 * math.sqrt(smooth) + 4
 
 
 @kernels.jit

@@ -11,51 +11,59 @@ from mireg_plugins.estimators.auto import discrete, information
 from mireg_plugins.estimators.auto.delegate import Delegate
 
 FEW_LEVELS = 20
+MOST_COLUMNS_FOR_KL = 2
+ROWS_PER_COLUMN = 30  # that a mixture needs
 
 
 def entropy(x: Variable, *, k: int | None, rng: int) -> Result:
+    """H(classes, numbers) = H(classes) + H(numbers) - I(classes; numbers)."""
     delegate = Delegate("entropy", k, rng)
     counted = _counted_columns(x)
     measured = [column for column in x.columns if column not in counted]
     if not counted:
         return _differential(x, delegate)
-    classes = discrete.as_label(Variable(counted))
-    of_classes = delegate.run("empirical", [classes], "The values are discrete.")
+    classes = Variable([column.as_labels() for column in counted])
+    if classes.width > 1 and _is_sparse(classes):
+        of_classes = delegate.run("debiased_counts", [classes], discrete.SPARSE)
+    else:
+        of_classes = delegate.run("empirical", [classes], "The values are discrete.")
     if not measured:
         return of_classes
-    numbers = Variable(measured)
-    of_numbers = _differential(numbers, delegate)
-    shared = information.mutual_info(classes, numbers, k=k, rng=rng)
-    local = None
-    if not (of_classes.local is None or of_numbers.local is None or shared.local is None):
-        local = (
-            of_classes.local
-            + of_numbers.local
-            - (shared.local - shared.local.mean() + shared.value)
-        )
+    of_numbers = _differential(Variable(measured), delegate)
+    shared = information.mutual_info(classes, Variable(measured), k=k, rng=rng)
     return replace(
         of_numbers,
         value=of_classes.value + of_numbers.value - shared.value,
-        local=local,
-        reason=f"The discrete columns were counted, and {shared.method} took off what they share with the others.",
+        local=None,
+        reason=f"The discrete columns were counted, less what {shared.method} found them to share.",
     )
 
 
 def _differential(x: Variable, delegate: Delegate) -> Result:
+    if x.width > MOST_COLUMNS_FOR_KL and x.n >= ROWS_PER_COLUMN * x.width:
+        model = delegate.attempt("mixture", [x], "Neighbours are biased in so many columns.")
+        if model:
+            return model
     return delegate.search("kl", [x], "The values are measurements.")
 
 
 def _counted_columns(x: Variable) -> list[Column]:
-    """The labels, and the whole numbers with few levels unless they make the table sparse."""
-    labels = [column for column in x.columns if column.is_label]
-    counted = labels + [column for column in x.columns if _has_few_whole_values(column)]
-    if len(counted) > max(1, len(labels)):
-        cells = Variable(counted).as_one_label.distinct
-        if cells > max(FEW_LEVELS, x.n / 10):
-            return labels
+    """The labels, and whole numbers with few levels. In a sparse table, their order helps more."""
+
+    def with_levels(most: float) -> list[Column]:
+        return [
+            c for c in x.columns if c.is_label or (c.distinct <= most and _is_whole_and_tied(c))
+        ]
+
+    counted = with_levels(max(FEW_LEVELS, math.sqrt(x.n)))
+    if len(counted) > 1 and _is_sparse(Variable(counted)):
+        return with_levels(FEW_LEVELS / 2)
     return counted
 
 
-def _has_few_whole_values(column: Column) -> bool:
-    few = column.has_ties and column.distinct <= max(FEW_LEVELS, math.sqrt(column.n))
-    return few and not column.is_label and bool(np.all(column.values % 1 == 0))
+def _is_sparse(table: Variable) -> bool:
+    return table.as_one_label.distinct > max(FEW_LEVELS, table.n / 20)
+
+
+def _is_whole_and_tied(column: Column) -> bool:
+    return column.has_ties and bool(np.all(column.values % 1 == 0))

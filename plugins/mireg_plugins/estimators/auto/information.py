@@ -42,7 +42,10 @@ def _of_two_columns(x: Variable, y: Variable, countable: bool, delegate: Delegat
     if not countable:
         return beyond_neighbours(near, [x, y], delegate)
     if discrete.has_spikes(x.columns[0], y.columns[0], near.value):
-        return count("debiased_counts", [x, y], delegate)
+        counted = count("debiased_counts", [x, y], delegate)
+        # Counting is blind to the order of numbers, and reads low if that order still matters.
+        if discrete.any_label(x, y) or counted.value > near.value - 4 / math.sqrt(x.n):
+            return counted
     return near
 
 
@@ -57,10 +60,17 @@ def beyond_neighbours(near: Result, variables: list[Variable], delegate: Delegat
 def _of_many_columns(x: Variable, y: Variable, countable: bool, delegate: Delegate) -> Result:
     if x.n < FEWEST_ROWS_FOR_MODELS:
         return _by_neighbours(x, y, "There are too few rows to fit a model.", delegate)
+    if (
+        not countable
+        and (sides := _label_against_numbers(x, y))
+        and sides[0].width == 1
+        and sides[1].width == 2
+    ):
+        return _by_neighbours(x, y, "Neighbours read a label against a plane well.", delegate)
     first: list[Result | None] = []
     if not discrete.any_label(x, y):
         first.append(by_mixture([x, y], "No neighbour estimate found clearly more.", delegate))
-    if countable:
+    if discrete.all_labels(x, y) or (countable and discrete.cells_repeat(x, y)):
         first.append(count("debiased_counts", [x, y], delegate))
     found = [result for result in first if result]
     if not found:
@@ -85,14 +95,17 @@ def _best(first: Result, rivals: list[Result], n: int) -> Result:
 
 
 def _by_neighbours(x: Variable, y: Variable, why: str, delegate: Delegate) -> Result:
-    for classes, numbers in ((x, y), (y, x)):
-        if (
-            classes.columns[0].is_label
-            and discrete.all_labels(classes)
-            and not discrete.any_label(numbers)
-        ):
-            return delegate.search("ross", [discrete.with_singletons_pooled(classes), numbers], why)
+    if sides := _label_against_numbers(x, y):
+        classes, numbers = sides
+        return delegate.search("ross", [discrete.with_singletons_pooled(classes), numbers], why)
     return delegate.search("ksg1", [x, y], why)
+
+
+def _label_against_numbers(x: Variable, y: Variable) -> tuple[Variable, Variable] | None:
+    """The side with only labels and the side with only numbers, if that is what they are."""
+    classes, numbers = (x, y) if x.columns[0].is_label else (y, x)
+    is_split = discrete.all_labels(classes) and not discrete.any_label(numbers)
+    return (classes, numbers) if is_split else None
 
 
 def by_mixture(variables: list[Variable], why: str, delegate: Delegate) -> Result | None:
@@ -101,7 +114,7 @@ def by_mixture(variables: list[Variable], why: str, delegate: Delegate) -> Resul
     model = delegate.attempt("mixture", variables, why)
     # The standard deviation of the Gaussian formula on independent data.
     noise = math.sqrt(x.width * y.width / 2) / max(1, x.n - sum(v.width for v in variables) / 2)
-    if model and model.value < 3 * noise and noise > 0.3 / math.sqrt(x.n):
+    if model and model.value < 5 * noise and noise > 0.3 / math.sqrt(x.n):
         return None
     return model
 

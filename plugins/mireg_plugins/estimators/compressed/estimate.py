@@ -55,7 +55,10 @@ def _estimate(x: Variable, y: Variable, order: Rows, k: int, seed: int) -> Resul
     credit = min(3 / math.sqrt(n), max(held_out_bound, 0) / 2)
     bound = min(bound, held_out_bound + credit)
 
-    f, g, _ = linear.canonical_pairs(*encoders.features(x_inputs, y_inputs))
+    noise = np.random.default_rng([seed, 2])
+    f, g, _ = linear.canonical_pairs(
+        *(_blurred(side, noise) for side in encoders.features(x_inputs, y_inputs))
+    )
 
     def ksg(rows: Rows, features: int) -> float:
         rows = rows[: halves.searchable_rows(n, features + min(features, y.width))]
@@ -72,6 +75,15 @@ def _estimate(x: Variable, y: Variable, order: Rows, k: int, seed: int) -> Resul
     if bound > value:
         return Result(bound, reason="the contrastive bound of the learnt features")
     return Result(value, reason=f"KSG on {features} learnt feature{'s' * (features > 1)} a side")
+
+
+def _blurred(features: Floats, rng: np.random.Generator) -> Floats:
+    """The features under noise that is tiny, yet hides their rounding errors.
+
+    Those depend on a row's place in a matrix product, so they would break ties alike in x and y.
+    """
+    spread = 1e-4 * max(float(features.std(axis=0).max()), 0.1)
+    return features + spread * rng.standard_normal(features.shape)
 
 
 def _side(variable: Variable, learnt: Floats, order: Rows, rows: Rows) -> Variable | Floats:

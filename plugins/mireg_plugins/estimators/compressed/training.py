@@ -56,7 +56,9 @@ def learn(x: Singles, y: Singles, train: Rows, test: Rows, rng: np.random.Genera
             break
     # Inputs that only add noise blur any sharp edge, which costs KSG more than it costs the loss.
     for share in (0.1, 0.3):
-        cut = Encoders(*(network.without_weak_inputs(w, share) for w in (best.x_weights, best.y_weights)))
+        cut = Encoders(
+            *(network.without_weak_inputs(w, share) for w in (best.x_weights, best.y_weights))
+        )
         if cut.bound(x_unseen, y_unseen) > best_bound - tolerance:
             best = cut
     return best

@@ -21,6 +21,8 @@ LIFT_STEP = 0.25
 NEWTON_STEPS = 50
 # The fitted lifts are used only if they beat independence by this log likelihood ratio.
 EVIDENCE = 5.0
+# Log likelihood that a nat of MI has to earn. Where a table allows several, this picks the least.
+CAUTION = 2.0
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,9 @@ def relief_from_dependence(
     log_likelihoods = n[:, None] * np.log(means) - means
     peaks = log_likelihoods.max(axis=1)
     likelihoods = np.exp(log_likelihoods - peaks[:, None])
-    prior = _likeliest_prior(likelihoods, weights)
+    lifts = np.exp(LIFT_STEP * steps)
+    discounts = 1 + CAUTION * (xlogy(lifts, lifts) - lifts + 1) / weights.sum()
+    prior = _likeliest_prior(likelihoods / discounts, weights) / discounts
     evidence = likelihoods @ prior + 1e-300
     if weights @ (np.log(evidence) + peaks - (n * np.log(e) - e)) < EVIDENCE:
         return 0.0

@@ -31,6 +31,17 @@ def conditional_mutual_info(x: Floats, y: Floats, z: Floats) -> float:
     return float(total / len(x))
 
 
+def entropy(x: Floats) -> float:
+    """By the chain rule: each column's own entropy, less its MI with the columns before it."""
+    total = 0.0
+    for column in range(x.shape[1]):
+        symbols = kernels.joint_codes([x[:, column]])
+        total += kernels.digamma(len(x)) - kernels.digamma(np.bincount(symbols))[symbols].mean()
+        if column:
+            total -= max(0.0, mutual_info(x[:, :column], x[:, column : column + 1]))
+    return total
+
+
 def kl_divergence(x: Floats, y: Floats) -> float:
     """Digammas in place of logarithms: nearly unbiased, and finite when y lacks a symbol of x."""
     symbols = kernels.joint_codes(np.vstack([x, y]).T)

@@ -9,8 +9,9 @@ def mireg_estimators() -> list[Estimator]:
         Estimator(
             name="mixture",
             summary="A cross-fitted Gaussian mixture plus a neighbour estimate of what it missed",
-            mutual_info=f"{__name__}.estimate:mutual_info",
-            conditional_mutual_info=f"{__name__}.estimate:conditional_mutual_info",
+            mutual_info=f"{__name__}.information:mutual_info",
+            conditional_mutual_info=f"{__name__}.information:conditional_mutual_info",
+            entropy=f"{__name__}.entropy:entropy",
             parameters=[Parameter("components", 128, "the most to try", minimum=1, maximum=1024)],
             preparation="smooth",
             local=True,

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mireg import kernels
-from mireg_plugins.estimators.mixture.scales import Scale
-from mireg_plugins.estimators.modelling.halves import folds
+from mireg import UnsuitableDataError, kernels
 from mireg_plugins.estimators.mixture.em import Mixture, expect, maximise, products
+from mireg_plugins.estimators.mixture.scales import Scale
 from mireg_plugins.estimators.modelling import Floats
+from mireg_plugins.estimators.modelling.halves import folds
 
+MOST_COLUMNS = 16
 MOST_ROWS = 50_000
 MAX_STEPS = 40
 MIN_STEPS = 12
@@ -32,14 +33,18 @@ class Ladder:
     ``log_jacobian`` is added to the ratings, so that ladders on different scales compare.
     """
 
-    def __init__(self, train: Floats, test: Floats, log_jacobian: float, rng: np.random.Generator) -> None:
+    def __init__(
+        self, train: Floats, test: Floats, log_jacobian: float, rng: np.random.Generator
+    ) -> None:
         self.n, self.width = train.shape
         # Fitting whitened rows keeps the products of a thin distribution from cancelling.
         self.centre = train.mean(axis=0)
         scatter = (train - self.centre).T @ (train - self.centre) / self.n
         self.root = np.linalg.cholesky(scatter + 1e-13 * np.eye(self.width))
         whitener = np.linalg.inv(self.root).T
-        self.seen, self.unseen = (products((rows - self.centre) @ whitener) for rows in (train, test))
+        self.seen, self.unseen = (
+            products((rows - self.centre) @ whitener) for rows in (train, test)
+        )
         self.offset = log_jacobian - float(np.log(np.diag(self.root)).sum())
         self.top = Mixture(np.ones(1), np.zeros((1, self.width)), np.eye(self.width)[None])
         self.size = self.best_size = 1
@@ -64,6 +69,14 @@ class Ladder:
         rating = TRAINING_SAY * seen.mean() + (1 - TRAINING_SAY) * unseen.mean() + self.offset
         means, covariances = white.means @ self.root.T, self.root @ white.covariances @ self.root.T
         return Fit(Mixture(white.weights, means + self.centre, covariances), float(rating))
+
+
+def require_rows(n: int, width: int) -> None:
+    """Each half needs more rows than one covariance has columns."""
+    if n < 2 * width + 20:
+        raise UnsuitableDataError(
+            f"Too few rows: mixture needs {2 * width + 20} for {width} columns, not {n}."
+        )
 
 
 def fit_halves(scales: list[Scale], limit: int, seed: int) -> tuple[Scale, dict[int, Fit]]:

@@ -12,19 +12,24 @@ import math
 
 import numpy as np
 
-from mireg import kernels
-from mireg_plugins.estimators.modelling import Floats, Rows
+from mireg import DegenerateDataError, kernels
+from mireg_plugins.estimators.modelling import Floats
+from mireg_plugins.estimators.modelling.halves import searchable_rows
 
 NEIGHBOURS = 10
+MOST_SEARCHED_COLUMNS = 6  # in more, neighbours see too little of a misfit to repay their noise
+MOST_MISFIT = 0.2
 
 
-def misfit(cdfs: Floats, condition: Floats, queries: Rows) -> float:
-    """KL(cdfs given condition ‖ uniform), averaged over the query rows.
+def misfit(cdfs: Floats, condition: Floats, fold: int) -> float:
+    """KL(cdfs given condition ‖ uniform), averaged over one fold's share of the rows.
 
     This is KSG's formula, with the known volume of a box in place of the count in the CDFs.
     The condition's columns are normal scores.
     """
-    condition = condition / math.sqrt(12)  # the spread of a uniform column
+    used = searchable_rows(len(cdfs), cdfs.shape[1] + condition.shape[1])
+    queries = np.array_split(np.arange(used), 2)[fold]
+    cdfs, condition = cdfs[:used], condition[:used] / math.sqrt(12)  # a uniform column's spread
     radii = kernels.kth_distance(np.hstack([condition, cdfs]), NEIGHBOURS, rows=queries)
     radii = np.maximum(radii, 1e-12)
     if condition.shape[1]:
@@ -35,3 +40,12 @@ def misfit(cdfs: Floats, condition: Floats, queries: Rows) -> float:
     sides = np.minimum(centres + reach, 1) - np.maximum(centres - reach, 0)
     terms = kernels.digamma(NEIGHBOURS) - kernels.digamma(nearby + 1) - np.log(sides).sum(axis=1)
     return float(terms.mean())
+
+
+def require_fit(missed: float, n: int) -> None:
+    """Refuse a mixture that misses so much that neighbours cannot measure the rest."""
+    if missed > MOST_MISFIT + 2 / math.sqrt(n):
+        raise DegenerateDataError(
+            "mixture cannot follow these columns, which may lie on a curve or a surface. "
+            "Try method='auto'."
+        )

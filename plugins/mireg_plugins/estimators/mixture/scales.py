@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr, ndtri
+from scipy.special import digamma, ndtr, ndtri
 
 from mireg import DegenerateDataError
 from mireg_plugins.estimators.modelling import Floats, Rows
@@ -51,7 +51,8 @@ def candidate_scales(x: Floats, y: Floats, z: Floats) -> list[Scale]:
 
     in_z = fresh(in_z, in_z[:0])
     in_x, in_y = fresh(in_x, in_z), fresh(in_y, in_z)
-    if not (len(in_x) and len(in_y)) or len(fresh(in_y, np.concatenate([in_z, in_x]))) < len(in_y):
+    is_empty = not len(in_x) or (y.shape[1] and not len(in_y))
+    if is_empty or len(fresh(in_y, np.concatenate([in_z, in_x]))) < len(in_y):
         raise DegenerateDataError(
             "mixture has no finite value where the other variables determine a column of x or y. "
             "Try ksg1."
@@ -66,7 +67,8 @@ def candidate_scales(x: Floats, y: Floats, z: Floats) -> list[Scale]:
 
 def _is_independent(columns: Floats) -> NDArray[np.bool_]:
     """For each column, whether it is more than a linear combination of those before it."""
-    unexplained = np.atleast_2d(np.cov(columns.T))
+    centred = columns - columns.mean(axis=0)
+    unexplained = centred.T @ centred / len(centred)
     independent = np.zeros(columns.shape[1], bool)
     for column in range(len(independent)):
         variance = unexplained[column, column]
@@ -92,5 +94,8 @@ def smooth_scores(columns: Floats) -> tuple[Floats, Floats]:
         ranks = knots[first]
         heights = ndtri((ranks + 0.5) / n)
         scores[:, index] = np.interp(column, quantiles, heights)
-        log_slopes[index] = np.diff(ranks) @ np.log(np.diff(heights) / np.diff(quantiles)) / (n - 1)
+        # The log of a gap that spans few rows reads low by a known amount.
+        spans = np.diff(ranks)
+        log_gaps = np.log(np.diff(quantiles) * spans) - digamma(spans)
+        log_slopes[index] = spans @ (np.log(np.diff(heights)) - log_gaps) / (n - 1)
     return scores, log_slopes

@@ -9,17 +9,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mireg import DegenerateDataError, Result, UnsuitableDataError, kernels
-from mireg_plugins.estimators.mixture.fitting import Fit, fit_halves
-from mireg_plugins.estimators.mixture.remainder import misfit
+from mireg import Result, kernels
+from mireg_plugins.estimators.mixture.fitting import MOST_COLUMNS, Fit, fit_halves, require_rows
+from mireg_plugins.estimators.mixture.remainder import MOST_SEARCHED_COLUMNS, misfit, require_fit
 from mireg_plugins.estimators.mixture.scales import Scale, candidate_scales
 from mireg_plugins.estimators.mixture.transport import transport
-from mireg_plugins.estimators.modelling import Floats, Rows, halves, linear
+from mireg_plugins.estimators.modelling import Floats, halves, linear
 from mireg_plugins.estimators.modelling.blas import single_threaded_blas
-
-MOST_FITTED_COLUMNS = 16
-MOST_SEARCHED_COLUMNS = 6  # in more, neighbours see too little of a misfit to repay their noise
-MOST_MISFIT = 0.2
 
 
 def mutual_info(x: Floats, y: Floats, *, components: int, rng: int) -> Result:
@@ -29,11 +25,7 @@ def mutual_info(x: Floats, y: Floats, *, components: int, rng: int) -> Result:
 def conditional_mutual_info(
     x: Floats, y: Floats, z: Floats, *, components: int, rng: int
 ) -> Result:
-    width = x.shape[1] + y.shape[1] + z.shape[1]
-    if len(x) < 2 * width + 20:
-        raise UnsuitableDataError(
-            f"mixture needs {2 * width + 20} rows for {width} columns, not {len(x)}. Try ksg1."
-        )
+    require_rows(len(x), x.shape[1] + y.shape[1] + z.shape[1])
     if not halves.comes_first(x, y):
         x, y = y, x
     order = halves.shuffled_rows(x, np.random.default_rng(rng))
@@ -56,7 +48,7 @@ class Reading:
 
 
 def _read(scales: list[Scale], components: int, seed: int) -> Reading:
-    if scales[0].rows.shape[1] <= MOST_FITTED_COLUMNS:
+    if scales[0].rows.shape[1] <= MOST_COLUMNS:
         return _read_narrow(scales, components, seed)
     # Too wide for a mixture: take the Gaussian formula, and correct its leading directions.
     scale = max(scales, key=Scale.normal_likelihood)
@@ -73,7 +65,7 @@ def _leading_directions(x: Floats, y: Floats, z: Floats) -> tuple[Floats, Floats
     """The canonical pairs that stand out from noise, and the combinations of z that predict them."""
     f, g, correlations = linear.canonical_pairs(linear.residuals(x, z), linear.residuals(y, z))
     noise = (math.sqrt(x.shape[1]) + math.sqrt(y.shape[1])) / math.sqrt(len(x) - z.shape[1])
-    most = MOST_FITTED_COLUMNS // (4 if z.shape[1] else 2)
+    most = MOST_COLUMNS // (4 if z.shape[1] else 2)
     pairs = int(np.clip((correlations > 1.1 * noise).sum(), 1, most))
     # The same combinations of the columns themselves, with what z explains put back.
     f = x @ np.linalg.lstsq(linear.residuals(x, z), f[:, :pairs])[0]
@@ -108,18 +100,8 @@ def _read_fit(fit: Fit, scale: Scale, scores: Scale, fold: int) -> tuple[Floats,
     seen = terms[halves.folds(n)[fold][0]]
     terms = np.clip(terms, seen.min() - 3, seen.max() + 3)
 
-    def measure(cdfs: Floats, given: Rows) -> float:
-        used = halves.searchable_rows(n, len(given) + len(y))
-        # The two folds share the queries, each taking training and held-out rows alike.
-        queries = np.array_split(np.arange(used), 2)[fold]
-        return misfit(cdfs[:used], scores.rows[:used, given], queries)
-
-    misfit_alone = measure(cdfs_alone, z)
-    if misfit_alone > MOST_MISFIT:
-        raise DegenerateDataError(
-            "mixture cannot follow these columns, which may lie on a curve or a surface. "
-            "Try compressed or ksg1."
-        )
+    misfit_alone = misfit(cdfs_alone, scores.rows[:, z], fold)
+    require_fit(misfit_alone, n)
     if width > MOST_SEARCHED_COLUMNS:
         return terms, 0.0
-    return terms, measure(cdfs_given_x, xz) - misfit_alone
+    return terms, misfit(cdfs_given_x, scores.rows[:, xz], fold) - misfit_alone
