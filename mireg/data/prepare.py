@@ -7,6 +7,7 @@ import numpy as np
 from mireg.contracts import Preparation
 from mireg.data import scaling, scores
 from mireg.data.column import Column, Variable
+from mireg.kernels.arrays import Floats
 from mireg.kernels.axis import Axis
 from mireg.kernels.points import Points
 
@@ -42,7 +43,7 @@ def prepare_for_entropy(variable: Variable, seed: int) -> tuple[Points, float]:
     axes, log_scale = [], 0.0
     for position, column in enumerate(variable.columns):
         values, column_scale = scaling.scaled_for_entropy(column, _noise("x", position, seed))
-        axes.append(Axis.from_values(values))
+        axes.append(_rescaled(column, values))
         log_scale += column_scale
     return Points.from_axes(axes), log_scale
 
@@ -50,6 +51,11 @@ def prepare_for_entropy(variable: Variable, seed: int) -> tuple[Points, float]:
 def as_codes(variable: Variable) -> Points:
     """Each column's distinct values numbered from 0."""
     return Points.from_axes(Axis.from_values(c.codes.astype(np.float64)) for c in variable.columns)
+
+
+def _rescaled(column: Column, values: Floats) -> Axis:
+    """An increasing map keeps the column's order, unless ties were dithered."""
+    return Axis.from_values(values, None if column.has_ties else column.order)
 
 
 def _noise(role: str, position: int, seed: int) -> np.random.Generator:
@@ -64,5 +70,5 @@ def _prepare_column(
     if preparation == "none":
         return Axis.from_values(column.floats)
     if preparation == "smooth":
-        return Axis.from_values(scaling.smooth(column, noise))
+        return _rescaled(column, scaling.smooth(column, noise))
     return scores.normal_scores(column, noise)

@@ -49,8 +49,9 @@ class Axis:
         self.__dict__.update(known)
 
     @classmethod
-    def from_values(cls, values: Floats) -> "Axis":
-        return cls(len(values), values=values)
+    def from_values(cls, values: Floats, order: Rows | None = None) -> "Axis":
+        """``order``, if known, saves a sort."""
+        return cls(len(values), values=values, **({} if order is None else {"order": order}))
 
     @classmethod
     def from_sorted(cls, order: Rows, ladder: Ladder) -> "Axis":

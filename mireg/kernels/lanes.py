@@ -25,6 +25,8 @@ WIDTH = 8
 
 Lanes = Any
 Mask = Any
+Bits = Any
+"""A set of 512 flags, in eight uint64 words. Sets support ``&`` and ``^``."""
 
 
 @jit
@@ -90,6 +92,26 @@ def count(mask: Mask) -> int:
     return int(mask.sum())
 
 
+def load_bits(array: Any, start: int) -> Bits:
+    """`load` for a uint64 array."""
+    return load(array, start)
+
+
+def store_bits(array: Any, start: int, bits: Bits) -> None:
+    """`store` for a uint64 array."""
+    store(array, start, bits)
+
+
+def count_bits(bits: Bits) -> int:
+    """How many of the 512 flags are set."""
+    return int(np.bitwise_count(bits).sum())
+
+
+def count_ones(word: Any) -> int:
+    """How many bits of one integer are set."""
+    return int(np.bitwise_count(word))
+
+
 class _VectorType(types.Type):  # type: ignore[misc]
     def __init__(self, name: str, element: Any) -> None:
         super().__init__(name)
@@ -104,14 +126,16 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 
 _LANES = _VectorType("lanes", ir.DoubleType())
 _MASK = _VectorType("lane_mask", ir.IntType(1))
+_BITS = _VectorType("lane_bits", ir.IntType(64))
 _ARRAY = types.Array(types.float64, 1, "C")
-_INDEX = types.intp
+_WORDS = types.Array(types.uint64, 1, "C")
+_INDEX = types.int64
 
 
 def _fits(given: Any, wanted: Any) -> bool:
-    if wanted is _ARRAY:
+    if isinstance(wanted, types.Array):
         return bool(
-            isinstance(given, types.Array) and given.dtype == types.float64 and given.layout == "C"
+            isinstance(given, types.Array) and given.dtype == wanted.dtype and given.layout == "C"
         )
     if wanted is _INDEX:
         return isinstance(given, types.Integer)
@@ -125,7 +149,7 @@ def _splat(builder: Any, number: Any) -> Any:
 
 
 def _convert(context: Any, builder: Any, value: Any, given: Any, wanted: Any) -> Any:
-    if wanted is _ARRAY:
+    if isinstance(wanted, types.Array):
         return context.make_array(given)(context, builder, value).data
     if wanted is _LANES and given != _LANES:
         return _splat(builder, context.cast(builder, value, given, types.float64))
@@ -153,24 +177,38 @@ def _define(function: Any, result: Any, wanted: tuple[Any, ...], emit: Callable[
         value = emit(builder, *(_convert(context, builder, *operand) for operand in operands))
         return context.get_dummy_value() if result is types.none else value
 
-    patterns = [(types.Any,) * len(wanted)] if is_ours else [(_VectorType,) * len(wanted)]
-    if not is_ours and len(wanted) == 2:
-        patterns += [(_VectorType, types.Number), (types.Number, _VectorType)]
+    patterns = [(types.Any,) * len(wanted)] if is_ours else [wanted]
+    if not is_ours and wanted == (_LANES, _LANES):
+        patterns += [(_LANES, types.Number), (types.Number, _LANES)]
     for pattern in patterns:
         lower_builtin(function, *pattern)(lower)
 
 
 def _address(builder: Any, data: Any, start: Any) -> Any:
-    return builder.bitcast(builder.gep(data, [start]), _LANES.llvm.as_pointer())
+    vector = ir.VectorType(data.type.pointee, WIDTH)
+    return builder.bitcast(builder.gep(data, [start]), vector.as_pointer())
+
+
+def _load(builder: Any, data: Any, start: Any) -> Any:
+    return builder.load(_address(builder, data, start), align=8)
+
+
+def _store(builder: Any, data: Any, start: Any, values: Any) -> None:
+    builder.store(values, _address(builder, data, start), align=8)
+
+
+def _call(builder: Any, name: str, result: Any, *operands: Any) -> Any:
+    kind = ir.FunctionType(result, [operand.type for operand in operands])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
 
 
 def _intrinsic(name: str) -> Callable[..., Any]:
-    def emit(builder: Any, *operands: Any) -> Any:
-        kind = ir.FunctionType(_LANES.llvm, [_LANES.llvm] * len(operands))
-        callee = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f64")
-        return builder.call(callee, operands)
+    return lambda b, *operands: _call(b, f"llvm.{name}.v{WIDTH}f64", _LANES.llvm, *operands)
 
-    return emit
+
+def _count_bits(builder: Any, bits: Any) -> Any:
+    each = _call(builder, f"llvm.ctpop.v{WIDTH}i64", _BITS.llvm, bits)
+    return _call(builder, f"llvm.vector.reduce.add.v{WIDTH}i64", ir.IntType(64), each)
 
 
 def _compare(symbol: str) -> Callable[..., Any]:
@@ -186,14 +224,11 @@ def _bits(builder: Any, mask: Any) -> Any:
 
 
 _ONE, _TWO = (_LANES,), (_LANES, _LANES)
-_define(load, _LANES, (_ARRAY, _INDEX), lambda b, *at: b.load(_address(b, *at), align=8))
+_define(load, _LANES, (_ARRAY, _INDEX), _load)
+_define(load_bits, _BITS, (_WORDS, _INDEX), _load)
 _define(broadcast, _LANES, (_ARRAY, _INDEX), lambda b, data, i: _splat(b, b.load(b.gep(data, [i]))))
-_define(
-    store,
-    types.none,
-    (_ARRAY, _INDEX, _LANES),
-    lambda b, data, start, values: b.store(values, _address(b, data, start), align=8),
-)
+_define(store, types.none, (_ARRAY, _INDEX, _LANES), _store)
+_define(store_bits, types.none, (_WORDS, _INDEX, _BITS), _store)
 _define(splat, _LANES, _ONE, lambda builder, values: values)
 _define(minimum, _LANES, _TWO, _pick("<"))
 _define(maximum, _LANES, _TWO, _pick(">"))
@@ -203,6 +238,10 @@ _define(power, _LANES, _TWO, _intrinsic("pow"))
 _define(abs, _LANES, _ONE, _intrinsic("fabs"))
 _define(any_of, types.boolean, (_MASK,), lambda b, mask: cgutils.is_not_null(b, _bits(b, mask)))
 _define(count, _INDEX, (_MASK,), lambda b, mask: b.ctpop(_bits(b, mask)))
+_define(count_bits, _INDEX, (_BITS,), _count_bits)
+_define(count_ones, _INDEX, (_INDEX,), ir.IRBuilder.ctpop)
+_define(operator.and_, _BITS, (_BITS, _BITS), ir.IRBuilder.and_)
+_define(operator.xor, _BITS, (_BITS, _BITS), ir.IRBuilder.xor)
 _define(operator.and_, _MASK, (_MASK, _MASK), ir.IRBuilder.and_)
 _define(operator.or_, _MASK, (_MASK, _MASK), ir.IRBuilder.or_)
 for _operators, _emit in (

@@ -23,9 +23,20 @@ def kth_distance_on_line(axis: Axis, k: int) -> Floats:
 
 def count_on_line(axis: Axis, radii: Floats, strict: bool) -> Counts:
     counts = np.empty(axis.n, np.int64)
-    rungs, starts = axis.ladder.rungs
-    run_chunks(_count, axis.n, rungs, starts, axis.order, radii, strict, counts, nanoseconds=8)
+    _locate_all(axis, radii, strict, counts, np.empty((0, 2), np.uint32))
     return counts
+
+
+def spans_on_line(axis: Axis, radii: Floats, strict: bool) -> Rows:
+    """For each row, the first rank within its radius and the one after the last."""
+    spans = np.empty((axis.n, 2), np.uint32)
+    _locate_all(axis, radii, strict, np.empty(0, np.int64), spans)
+    return spans
+
+
+def _locate_all(axis: Axis, radii: Floats, strict: bool, counts: Counts, spans: Rows) -> None:
+    arguments = (*axis.ladder.rungs, axis.order, radii, strict, counts, spans)
+    run_chunks(_locate, axis.n, *arguments, nanoseconds=8)
 
 
 @jit
@@ -59,7 +70,7 @@ def _starting_level(rungs: Floats, n: int, first: int, last: int, reach: float) 
 
 
 @jit
-def _count(
+def _locate(
     start: int,
     stop: int,
     rungs: Floats,
@@ -68,11 +79,13 @@ def _count(
     radii: Floats,
     strict: bool,
     counts: Counts,
+    spans: Rows,
 ) -> None:
     """Find the last value within reach above each row, and the last out of reach below it.
 
     Both tests use the difference from the row's value, computed as it was for the radius.
     Searching for value ± radius would round differently and miss the neighbour on the boundary.
+    Whichever of ``counts`` and ``spans`` is not empty takes the answer.
     """
     limits, highs, lows = np.empty(_BLOCK), np.empty(_BLOCK, np.int64), np.empty(_BLOCK, np.int64)
     for first in range(start, stop, _BLOCK):
@@ -97,4 +110,8 @@ def _count(
                 down += lanes.count(centre - lanes.load(rungs, base + low + WIDTH) > limit)
                 highs[i], lows[i] = (high + up - 1) << widen, (low + down - 1) << widen
         for i in range(size):
-            counts[rows[i]] = highs[i] - lows[i] - 1 if limits[i] >= 0 else 0
+            low, high = lows[i], highs[i] if limits[i] >= 0 else lows[i]
+            if len(counts):
+                counts[rows[i]] = max(0, high - low - 1)
+            else:
+                spans[rows[i], 0], spans[rows[i], 1] = low, high

@@ -15,6 +15,7 @@ from mireg.kernels.memory import require_memory
 from mireg.kernels.norms import Norm, choose_norm, safe_exponent
 from mireg.kernels.points import Points, as_points, join
 from mireg.kernels.shortlist import Request
+from mireg.kernels.sieve import count_in_sieve
 from mireg.kernels.sorting import sort_rows, writable
 from mireg.kernels.strips import search_strips
 from mireg.kernels.threads import run_chunks
@@ -110,6 +111,10 @@ def count_within(
         queries = queries and queries.scaled(exponent)
     if points.width == 1 and queries is None:
         return count_on_line(points.axes[0], radii, strict)
+    if norm is None and queries is None:
+        counts = count_in_sieve(points.axes, radii, strict)
+        if counts is not None:
+            return counts
     tree, query_tree = _trees(points, queries)
     return count_in_tree(tree, points.n, query_tree, radii, strict, norm)
 
