@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from threading import Lock
+from threading import Event, Lock
 from typing import Any
 from uuid import uuid4
 
@@ -103,7 +103,7 @@ def _feed(
 ) -> Iterator[tuple[int, Any]]:
     pending = deque(range(len(items)))
     running: dict[Any, list[int]] = {}
-    length = 1
+    length, news = 1, Event()
     while pending or running:
         threads = _await_worker(client)
         capacity = 1 if alone else 2 * sum(threads.values())
@@ -114,9 +114,10 @@ def _feed(
             positions = [pending.popleft() for _ in range(size)]
             chunk = cloudpickle.dumps([items[position] for position in positions])
             future = client.submit(_run_chunk, run, parcel, chunk, pure=False, **placement)
+            future.add_done_callback(lambda _: news.set())
             running[future] = positions
-        with suppress(TimeoutError):
-            distributed.wait(list(running), timeout=1, return_when="FIRST_COMPLETED")
+        news.wait(timeout=1)
+        news.clear()
         for future in [future for future in running if future.done()]:
             try:
                 answers, seconds = future.result(timeout=5)

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 import mireg
+from mireg.registry import Origin, installed
 
 PLUGIN = '''
 import os, signal
@@ -59,11 +60,11 @@ def write_suite(tmp_path):
 
 @pytest.fixture
 def enter(scratch_registry):
-    """Registers functions as a notebook would, for one test."""
+    """Registers functions by hand for one test, under any name that a package could use."""
 
     def register(name, function, **fields):
         description = mireg.Estimator(name=name, mutual_info=function, preparation="none", **fields)
-        mireg.register(description)
+        installed().estimators.add(description, Origin("notebook"))
 
     return register
 

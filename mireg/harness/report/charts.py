@@ -37,7 +37,9 @@ STYLE: Any = {
     "lines.linewidth": 1.3,
     "lines.markersize": 4,
 }
-LARGEST_DRAWN = 1e12
+SMALLEST_DRAWN, LARGEST_DRAWN = 1e-5, 1e12
+CROWD = 8
+"""From this many lines on, the page shows bands clearly only for those picked out."""
 
 
 @contextmanager
@@ -69,9 +71,9 @@ class Chart:
             axis.set_major_formatter(_tick)
         self._marks = count()
 
-    def mark(self, look: Look) -> dict[str, Any]:
+    def mark(self, look: Look, role: str = "") -> dict[str, Any]:
         """The colour of a line or point, and the id by which the page highlights it."""
-        return {"color": look.colour, "gid": f"mark{look.index}-{next(self._marks)}"}
+        return {"color": look.colour, "gid": f"mark{look.index}-{role}{next(self._marks)}"}
 
     def logarithmic(self, axis: Axis, values: Any) -> None:
         """Put an axis on a log scale, with ticks that suit the span of the values."""
@@ -116,6 +118,7 @@ def curves(
     if not inverse and len(places := np.unique(grid[:, 0])) <= 4:
         chart.axes.set_xticks(places)
     if shown in ("rmse", "spread", "seconds"):
+        grid[:, 1:] = grid[:, 1:].clip(min=SMALLEST_DRAWN)
         chart.logarithmic(chart.axes.yaxis, grid[:, 1])
     if shown == "bias":
         chart.axes.axhline(0, color="black", linewidth=0.8)
@@ -129,22 +132,20 @@ def curves(
             chart.axes.plot(x, truth, color="black", linewidth=0.8, linestyle=(0, (6, 3)), zorder=1)
         chart.axes.plot(x, y, marker=look.marker, linestyle=look.dash, **chart.mark(look))
         # A band does not stretch the axes: near 0 on a log scale it would flatten every line.
-        band = Polygon(
-            np.c_[np.r_[x, x[::-1]], np.r_[low, high[::-1]]][np.isfinite(np.r_[low, high[::-1]])],
-            linewidth=0,
-            alpha=0.18 if len(looks) < 8 else 0.07,
-            **chart.mark(look),
-        )
+        outline = np.vstack([np.c_[x, low], np.c_[x, high][::-1]])
+        mark = chart.mark(look, "crowded" if len(looks) >= CROWD else "")
+        band = Polygon(outline[np.isfinite(outline[:, 1])], linewidth=0, alpha=0.16, **mark)
         chart.axes.add_artist(band)
+    chart.axes.margins(y=0.12)
     return chart.svg()
 
 
 def pareto(board: pd.DataFrame, looks: dict[str, Look], size: tuple[float, float]) -> Markup:
     """Error against time. A contestant that left samples unanswered is hollow and off the front."""
-    board = board.dropna(subset=["mae"])
-    board = board.assign(
-        mae=board["mae"].clip(1e-6, LARGEST_DRAWN), seconds=1000 * board["seconds"]
-    )
+    board = board.dropna(subset=["mae"]).copy()
+    errors = ["mae", "mae_low", "mae_high"]
+    board[errors] = board[errors].clip(SMALLEST_DRAWN, LARGEST_DRAWN)
+    board["seconds"] *= 1000
     chart = Chart("mean time of a trial, ms", "mean absolute error, nats", size)
     chart.logarithmic(chart.axes.xaxis, board["seconds"])
     chart.logarithmic(chart.axes.yaxis, board["mae"])

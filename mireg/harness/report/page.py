@@ -58,29 +58,39 @@ def _contents(results: "Tournament") -> dict[str, Any]:
 
     scored_groups = set(results.scored_trials["group"])
     groups = [
-        standing(board, (5.2, 3.9)) | {"name": name, "scored": name in scored_groups}
+        standing(board, (5.4, _pareto_height(board)))
+        | {"name": name, "scored": name in scored_groups}
         for name, board in results.groups.groupby("group", sort=False)
         if len(board) > 1
         and not (scored_groups == {name} and len(board) == len(results.leaderboard))
     ]
+    scored = results.scored_trials
+    largest = scored[scored["n"] == scored.groupby("task")["n"].transform("max")]
+    sizes = largest["n"].unique()
     order = list(results.leaderboard["estimator"])
     rounds = [view_round(results, round_, looks) for round_ in results.outline["rounds"]]
     return {
         "results": results,
         "outline": results.outline,
         "looks": looks.by_method,
-        "overall": standing(results.leaderboard, (5.4, 5.0 if len(order) > 9 else 3.6)),
+        "overall": standing(results.leaderboard, (5.4, _pareto_height(results.leaderboard))),
         "scored_groups": list(results.scored_trials["group"].unique()),
         "groups": groups,
         "order": order,
         "duels": _duels(results.head_to_head, order),
-        "heat": _heat_map(results, order),
+        "heat": _heat_map(largest, order),
+        "heat_sizes": f"{sizes[0]:,}" if len(sizes) == 1 else "the largest of each task",
         "heat_key": [_error_tile(error) for error in (-2, -0.5, -0.1, -0.02, 0, 0.02, 0.1, 0.5, 2)],
         "rounds": [view for view in rounds if view.galleries or view.tables],
         "constellations": constellations(results),
         "failures": failures[failures["status"] != "declined"].to_dict("records"),
         "declines": failures[failures["status"] == "declined"].to_dict("records"),
     }
+
+
+def _pareto_height(board: pd.DataFrame) -> float:
+    """In inches: about that of the table beside it."""
+    return min(6.2, max(3.0, 0.28 * int((board["coverage"] > 0).sum())))
 
 
 def _duels(records: pd.DataFrame, order: list[str]) -> list[tuple[str, list[Tile]]]:
@@ -101,14 +111,12 @@ def _error_tile(error: float, small: str = "", hint: str = "") -> Tile:
     )
 
 
-def _heat_map(results: "Tournament", order: list[str]) -> list[tuple[str, list[Tile]]]:
-    """The mean error of each contestant on each scored task, at that task's largest N."""
-    scored = results.scored_trials
-    largest = scored[scored["n"] == scored.groupby("task")["n"].transform("max")]
-    largest = largest.drop_duplicates(["task", "estimator", "seed"])
-    failed = ~largest["status"].isin(["ok", "declined"])
+def _heat_map(trials: pd.DataFrame, order: list[str]) -> list[tuple[str, list[Tile]]]:
+    """The mean error of each contestant on each task. The trials have one N for each task."""
+    trials = trials.drop_duplicates(["task", "estimator", "seed"])
+    failed = ~trials["status"].isin(["ok", "declined"])
     cells = (
-        largest.assign(error=largest["value"] - largest["truth"], failed=failed)
+        trials.assign(error=trials["value"] - trials["truth"], failed=failed)
         .groupby(["task", "estimator"])
         .agg(
             error=("error", "mean"),
@@ -126,7 +134,11 @@ def _heat_map(results: "Tournament", order: list[str]) -> list[tuple[str, list[T
             )
         else:
             tiles[task, name] = Tile("failed" if failures else "·", hint=hint)
+    sizes = trials.groupby("task", sort=False)["n"].first()
     return [
-        (f"{task}, N = {n:,}", [tiles.get((task, name), Tile()) for name in order])
-        for task, n in largest.groupby("task", sort=False)["n"].first().items()
+        (
+            f"{task}, N = {n:,}" if sizes.nunique() > 1 else str(task),
+            [tiles.get((task, name), Tile()) for name in order],
+        )
+        for task, n in sizes.items()
     ]

@@ -84,6 +84,8 @@ def _curves(cells: pd.DataFrame, round_: dict[str, Any], shown: str, looks: Look
         for panel, rows in groups[:MOST_PANELS]
     ]
     caption = CAPTIONS[shown]
+    if len(legend) >= charts.CROWD:
+        caption += " Click a name to see its line and band clearly."
     if len(groups) > MOST_PANELS:
         caption += f" These are the first {MOST_PANELS} of {len(groups)}; the CSV files have all."
     return Gallery(caption, legend, panels)

@@ -33,7 +33,7 @@ def duration(seconds: float) -> str:
     if math.isnan(seconds):
         return NOTHING
     amount, unit = (seconds * 1000, "ms") if seconds < 0.9995 else (seconds, "s")
-    return f"{float(f'{amount:.3g}'):g} {unit}"
+    return f"{amount:.{(amount < 10) + (amount < 100)}f} {unit}"
 
 
 def share(value: float) -> str:
@@ -57,11 +57,11 @@ def leaderboard_table(title: str, board: pd.DataFrame) -> Table:
             banded(row, "mean_rank", 1),
             banded(row, "mae"),
             share(row["coverage"]),
-            duration(row["seconds"]) + ("*" if row["pareto"] else " "),
+            ("* " if row["pareto"] else "") + duration(row["seconds"]),
         ]
         for row in board.to_dict("records")
     ]
-    return Table(title, ["estimator", "mean rank", "abs. error, nats", "answered", "time "], rows)
+    return Table(title, ["estimator", "mean rank", "abs. error, nats", "answered", "time"], rows)
 
 
 def group_winners(groups: pd.DataFrame) -> Table:
