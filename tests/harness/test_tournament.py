@@ -172,3 +172,20 @@ def test_names_stay_text_and_the_page_stands_alone(tmp_path, write_suite, enter)
     (tmp_path / "report.html").unlink()
     rebuild(tmp_path)
     assert (tmp_path / "report.html").read_bytes() == first
+
+
+def test_calibration_rounds_tell_a_sound_null_from_an_unsound_one(tmp_path, write_suite):
+    series = (
+        'kind = "independence_test"\nn_resamples = 19\nn = 200\nrepetitions = 80\n'
+        'tasks = ["autoregressive:phi=0.95", "autoregressive:phi=0.5,r=0.8"]\n'
+    )
+    coverage = 'kind = "interval_coverage"\ntasks = ["gaussian"]\nn = 400\nrepetitions = 80\n'
+    suite = write_suite(series, series + 'null = "permutation"', coverage, coverage + "ci = 0.5")
+    results = mireg.tournament(suite, estimators=["ksg1"], out=tmp_path, workers=1)
+    alarms, power, shuffled_alarms, _ = results.summary("independence_test")["rejected"]
+    assert alarms < 0.15 < 0.5 < shuffled_alarms
+    assert power > 0.9
+    wide, narrow = results.summary("interval_coverage")["covered"]
+    assert wide > 0.85
+    assert 0.3 < narrow < 0.7
+    assert {"false alarms", "power"} <= Page(tmp_path).texts

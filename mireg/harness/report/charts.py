@@ -35,7 +35,7 @@ STYLE: Any = {
     "grid.color": "#e8e8e8",
     "axes.axisbelow": True,
     "lines.linewidth": 1.3,
-    "lines.markersize": 4,
+    "lines.markersize": 4.5,
 }
 SMALLEST_DRAWN, LARGEST_DRAWN = 1e-5, 1e12
 CROWD = 8
@@ -129,7 +129,7 @@ def curves(
             continue
         if shown == "estimate":
             truth = cells["truth"].to_numpy()[rows]
-            chart.axes.plot(x, truth, color="black", linewidth=0.8, linestyle=(0, (6, 3)), zorder=1)
+            chart.axes.plot(x, truth, color="#c4c4c4", linewidth=3, zorder=1)
         chart.axes.plot(x, y, marker=look.marker, linestyle=look.dash, **chart.mark(look))
         # A band does not stretch the axes: near 0 on a log scale it would flatten every line.
         outline = np.vstack([np.c_[x, low], np.c_[x, high][::-1]])
@@ -210,7 +210,7 @@ def _label_points(chart: Chart, board: pd.DataFrame, looks: dict[str, Look]) -> 
 
 def bias_scatter(biases: Any, look: Look, reach: float) -> Markup:
     chart = Chart("error in H(X), nats", "error in H(X, Y), nats", (3.0, 2.9))
-    chart.axes.plot(*biases.T, ".", markersize=3, alpha=0.5, markeredgewidth=0, **chart.mark(look))
+    chart.axes.plot(*biases.T, ".", markersize=5, alpha=0.5, markeredgewidth=0, **chart.mark(look))
     x, y = biases.mean(axis=0)
     chart.axes.set(xlim=(x - reach, x + reach), ylim=(y - reach, y + reach))
     return chart.svg()

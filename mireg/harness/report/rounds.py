@@ -30,7 +30,7 @@ CAPTIONS = {
     "rmse": "Root-mean-square error; lower is better. Bands are 95% bootstrap intervals.",
     "bias": "Estimate minus exact value; nearer 0 is better. Bands are 95% bootstrap intervals.",
     "spread": "Spread of the estimate over samples. Bands are 95% bootstrap intervals.",
-    "estimate": "The thin black dashes are the exact value. Bands are 95% bootstrap intervals.",
+    "estimate": "The broad grey line is the exact value. Bands are 95% bootstrap intervals.",
     "seconds": "Median time, warm and alone on one core. Bands span quickest to slowest.",
     "precision": "Share of the top-ranked features that are relevant; higher is better.",
 }
@@ -64,7 +64,7 @@ def view_round(results: "Tournament", round_: dict[str, Any], looks: Looks) -> R
         cells = cells[cells["estimator"].isin(answers["estimator"].unique())]
         shown = {"timing": "seconds", "feature_recovery": "precision"}.get(kind, round_.get("show"))
         if shown and cells["x"].nunique() > 1:
-            galleries.append(_curves(cells, round_, shown, looks))
+            galleries += [_curves(part, round_, shown, looks) for part in _charted(cells, round_)]
         if kind == "bias_correlation":
             galleries.append(_bias_scatters(answers, looks))
         if kind == "feature_recovery":
@@ -72,11 +72,15 @@ def view_round(results: "Tournament", round_: dict[str, Any], looks: Looks) -> R
     return RoundView(round_["name"], round_["note"], galleries, round_tables(results, round_))
 
 
+def _charted(cells: pd.DataFrame, round_: dict[str, Any]) -> list[pd.DataFrame]:
+    """The cells of each gallery. When tasks are compared, they are the lines."""
+    if round_.get("compare") != "tasks":
+        return [cells]
+    exchanged = cells.assign(panel=cells["series"], series=cells["panel"])
+    return [part for _, part in exchanged.groupby("panel", sort=False)]
+
+
 def _curves(cells: pd.DataFrame, round_: dict[str, Any], shown: str, looks: Looks) -> Gallery:
-    if round_.get("compare") == "tasks":
-        cells = cells.assign(
-            panel=cells["series"], series=cells["panel"] + " by " + cells["series"]
-        )
     legend = looks.of(cells["series"], cells["method"])
     groups = list(cells.groupby("panel", sort=False))
     panels = [
