@@ -218,7 +218,7 @@ def winner(d: int, kept: float) -> Task:
 
 
 def counts(counters: int) -> Task:
-    """Poisson counts y at the Gamma(2) rate x. Their total, which is negative binomial, suffices."""
+    """Poisson counts y at the Gamma(2) rate x. Their negative binomial total suffices."""
     from scipy import special, stats
 
     def draw(n: int, rng: np.random.Generator) -> Sample:
@@ -228,8 +228,8 @@ def counts(counters: int) -> Task:
     totals = np.arange(100 * counters)
     chances = stats.nbinom(2, 1 / (1 + counters)).pmf(totals)
     # E log p(total | rate), where E[rate log(counters rate)] has a closed form.
-    log_likelihood = 2 * counters * (special.digamma(3) + math.log(counters) - 1)
-    log_likelihood -= chances @ special.gammaln(totals + 1)
+    log_likelihood = 2 * counters * (float(special.digamma(3)) + math.log(counters) - 1)
+    log_likelihood -= float(chances @ special.gammaln(totals + 1))
     return Task(draw=draw, mutual_info=float(special.entr(chances).sum() + log_likelihood))
 
 

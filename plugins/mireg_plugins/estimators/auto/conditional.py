@@ -27,9 +27,9 @@ def _unbounded(x: Variable, y: Variable, z: Variable, delegate: Delegate) -> Res
     variables = [x, y, z]
     if all(map(discrete.is_countable, variables)):
         if discrete.is_well_sampled(discrete.table_freedom(x, y) * z.as_one_label.distinct, x.n):
-            return information.count("empirical", variables, delegate)
+            return delegate.run("empirical", variables, discrete.WELL_SAMPLED)
         if discrete.all_labels(*variables):
-            return information.count("debiased_counts", variables, delegate)
+            return information.by_sparse_counts(variables, delegate)
     if x.width + y.width + z.width <= MOST_COLUMNS_FOR_KSG or x.n < FEWEST_ROWS_FOR_MODELS:
         near = delegate.search(
             "ksg1", variables, "There are too few columns or rows to gain by a model."

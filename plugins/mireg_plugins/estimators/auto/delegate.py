@@ -38,11 +38,13 @@ class Delegate(NamedTuple):
         except (DegenerateDataError, UnsuitableDataError):
             return None
 
-    def search(self, method: str, variables: Sequence[Variable], why: str) -> Result:
+    def search(
+        self, method: str, variables: Sequence[Variable], why: str, most_rows: int | None = None
+    ) -> Result:
         """Run a neighbour estimator, on a random part of the rows if all would take too long."""
         n = variables[0].n
         numeric = sum(not column.is_label for v in variables for column in v.columns)
-        used = searchable_rows(n, numeric)
+        used = min(searchable_rows(n, numeric), most_rows or n)
         if used == n:
             return self.run(method, variables, why)
         x, y = variables[0].values(), variables[:2][-1].values()

@@ -29,15 +29,8 @@ def is_countable(variable: Variable) -> bool:
     return all(column.is_label or 2 * column.distinct <= column.n for column in variable.columns)
 
 
-def as_label(variable: Variable) -> Variable:
-    """One label for each distinct row."""
-    return (
-        Variable([variable.as_one_label.as_labels()]) if not _is_one_label(variable) else variable
-    )
-
-
-def _is_one_label(variable: Variable) -> bool:
-    return variable.width == 1 and variable.columns[0].is_label
+def as_labels(variable: Variable) -> Variable:
+    return Variable([column.as_labels() for column in variable.columns])
 
 
 def is_well_sampled(freedom: int, n: int) -> bool:
@@ -76,7 +69,7 @@ def within_bounds(result: Result, *sides: Variable) -> Result:
     for side in sides:
         if value and is_countable(side):
             column = side.as_one_label
-            # Numbers whose rows rarely repeat are not counted, and have more entropy than they show.
+            # Numbers whose rows rarely repeat have more entropy than they show.
             if column.distinct <= column.n / 2 or all_labels(side):
                 value = min(value, _counted_entropy(column.codes, column.distinct))
     if value == result.value:

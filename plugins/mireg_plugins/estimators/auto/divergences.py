@@ -9,9 +9,9 @@ from mireg import InputError, Result
 from mireg.data import Column, Variable
 from mireg_plugins.estimators.auto import discrete, information
 from mireg_plugins.estimators.auto.delegate import Delegate
+from mireg_plugins.estimators.modelling import Rows
 
 MOST_BLOCKS = 8
-COUNTED = "Every value repeats often enough to count."
 
 
 def kl_divergence(x: Variable, y: Variable, *, k: int | None, rng: int) -> Result:
@@ -22,11 +22,15 @@ def kl_divergence(x: Variable, y: Variable, *, k: int | None, rng: int) -> Resul
 def _kl_divergence(x: Variable, y: Variable, delegate: Delegate) -> Result:
     both = _pooled(x, y)
     if _is_well_sampled(both, min(x.n, y.n)):
-        counted = delegate.run("empirical", [x, y], COUNTED)
+        counted = delegate.run("empirical", [x, y], discrete.WELL_SAMPLED)
         if math.isfinite(counted.value):
             return counted
     if discrete.all_labels(both):
-        return delegate.run("debiased_counts", [x, y], "Some labels are rare in one sample.")
+        return delegate.run(
+            "debiased_counts",
+            [x, y],
+            "Some labels are rare or unseen in a sample, so the true value may be higher.",
+        )
     if not discrete.any_label(both):
         return delegate.run("wkv", [x, y], "The values are measurements.")
     return _by_class(both, x.n, delegate)
@@ -35,8 +39,8 @@ def _kl_divergence(x: Variable, y: Variable, delegate: Delegate) -> Result:
 def _by_class(both: Variable, n_first: int, delegate: Delegate) -> Result:
     """The chain rule: the labels' divergence, plus the mean of the numbers' within each label."""
 
-    def split(variable: Variable, rows: np.ndarray) -> list[Variable]:
-        return [variable.take(rows[rows < n_first]), variable.take(rows[rows >= n_first])]
+    def split(variable: Variable, rows: Rows) -> tuple[Variable, Variable]:
+        return variable.take(rows[rows < n_first]), variable.take(rows[rows >= n_first])
 
     classes = Variable([column for column in both.columns if column.is_label])
     numbers = Variable([column for column in both.columns if not column.is_label])
@@ -56,11 +60,13 @@ def _by_class(both: Variable, n_first: int, delegate: Delegate) -> Result:
 
 
 def js_divergence(x: Variable, y: Variable, *, weight: float, k: int | None, rng: int) -> Result:
-    """The MI between a row and the sample that it came from, with the samples in that proportion."""
+    """The MI between a row and its sample of origin, with the samples in that proportion."""
     both = _pooled(x, y)
     if _is_well_sampled(both, min(x.n, y.n)):
         weights = "equal" if weight == 0.5 else "size"
-        return Delegate("js_divergence", k, rng).run("empirical", [x, y], COUNTED, weights)
+        return Delegate("js_divergence", k, rng).run(
+            "empirical", [x, y], discrete.WELL_SAMPLED, weights
+        )
     total = min(x.n / weight, y.n / (1 - weight))
     sizes = round(weight * total), round((1 - weight) * total)
     origin = Variable([Column("sample", np.repeat([0, 1], sizes), is_label=True)])

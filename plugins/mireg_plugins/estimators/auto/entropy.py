@@ -22,7 +22,7 @@ def entropy(x: Variable, *, k: int | None, rng: int) -> Result:
     measured = [column for column in x.columns if column not in counted]
     if not counted:
         return _differential(x, delegate)
-    classes = Variable([column.as_labels() for column in counted])
+    classes = discrete.as_labels(Variable(counted))
     if classes.width > 1 and _is_sparse(classes):
         of_classes = delegate.run("debiased_counts", [classes], discrete.SPARSE)
     else:

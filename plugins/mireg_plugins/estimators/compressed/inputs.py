@@ -32,7 +32,7 @@ def network_inputs(variable: Variable) -> Singles:
 
 
 def _rescaled(column: Column) -> Floats:
-    """The column in robust units, which keep sums as sums, or its normal scores if it is too skewed."""
+    """The column in robust units, which keep sums as sums; its normal scores if too skewed."""
     counts = np.bincount(column.codes)
     scores: Floats = ndtri((np.cumsum(counts) - counts / 2) / counts.sum())[column.codes]
     values = Variable((column,)).values()[:, 0] / 2  # halved, so that differences cannot overflow
@@ -49,4 +49,4 @@ def _tamed(values: Floats) -> Floats:
 
 
 def _standardised(values: Floats) -> Floats:
-    return (values - values.mean()) / max(float(values.std()), 1e-3)
+    return (values - float(values.mean())) / max(float(values.std()), 1e-3)

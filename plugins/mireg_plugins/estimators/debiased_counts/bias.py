@@ -87,7 +87,7 @@ def relief_from_dependence(
     (n, level), repeats = _tally(counts, occupied - lowest)
     n = np.concatenate([n, np.zeros(len(empty))])
     e = np.exp(LOG_STEP * (lowest + np.concatenate([level, np.arange(len(empty))])))
-    weights = np.concatenate([repeats, empty])
+    weights = np.concatenate([repeats, empty], dtype=float)
 
     steps = np.arange(-9 / LIFT_STEP, np.log((counts / expected).max()) / LIFT_STEP + 1)
     means = e[:, None] * np.exp(LIFT_STEP * steps)

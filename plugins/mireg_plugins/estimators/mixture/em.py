@@ -14,8 +14,8 @@ from mireg import kernels
 from mireg_plugins.estimators.modelling import VECTOR_MATH, Floats, Rows
 from mireg_plugins.estimators.modelling.exponential import decay
 
-# Rows handled at a time, so that their responsibilities stay in the processor's cache.
-BLOCK = 256
+# How many products and responsibilities to handle at a time, so that they stay in the cache.
+BLOCK = 65_536
 
 
 @dataclass(frozen=True)
@@ -57,9 +57,14 @@ def expect(mixture: Mixture, row_products: Floats) -> tuple[Floats, Floats]:
     coefficients = np.ascontiguousarray(
         forms[:, first, second] * np.where(first == second, -0.5, -1)
     )
-    peaks, totals = np.full(len(row_products), -1e300), np.zeros(len(row_products))
+    peaks, totals = np.empty((2, len(row_products)))
     sums = np.zeros_like(coefficients)
-    _share_rows(coefficients, row_products, peaks, totals, sums)
+    rows_per_block = max(256, BLOCK // (size + len(first)))
+    for start in range(0, len(row_products), rows_per_block):
+        block = slice(start, start + rows_per_block)
+        shares = coefficients @ row_products[block].T
+        _share_rows(shares, peaks[block], totals[block])
+        sums += shares @ row_products[block]
     return peaks + np.log(totals), sums
 
 
@@ -81,26 +86,18 @@ def maximise(sums: Floats, width: int) -> Mixture:
 
 
 @kernels.jit(fastmath=VECTOR_MATH)
-def _share_rows(
-    coefficients: Floats, row_products: Floats, peaks: Floats, totals: Floats, sums: Floats
-) -> None:
-    """Share each row among the components; its density is exp(peak) times its total."""
-    size = len(coefficients)
-    for start in range(0, len(row_products), BLOCK):
-        block = row_products[start : start + BLOCK]
-        peak, total = peaks[start : start + BLOCK], totals[start : start + BLOCK]
-        shares = np.dot(coefficients, block.T)
-        for component in range(size):
-            for row in range(len(block)):
-                peak[row] = max(peak[row], shares[component, row])
-        for component in range(size):
-            for row in range(len(block)):
-                shares[component, row] = decay(np.float32(peak[row] - shares[component, row]))
-                total[row] += shares[component, row]
-        for component in range(size):
-            for row in range(len(block)):
-                shares[component, row] /= total[row]
-        block_sums = np.dot(shares, block)
-        for component in range(size):
-            for product in range(sums.shape[1]):
-                sums[component, product] += block_sums[component, product]
+def _share_rows(shares: Floats, peaks: Floats, totals: Floats) -> None:
+    """Turn K x n log densities into responsibilities. A row's density is exp(peak) x total."""
+    size, n = shares.shape
+    for row in range(n):
+        peaks[row], totals[row] = shares[0, row], 0
+    for component in range(size):
+        for row in range(n):
+            peaks[row] = max(peaks[row], shares[component, row])
+    for component in range(size):
+        for row in range(n):
+            shares[component, row] = decay(np.float32(peaks[row] - shares[component, row]))
+            totals[row] += shares[component, row]
+    for component in range(size):
+        for row in range(n):
+            shares[component, row] /= totals[row]

@@ -62,7 +62,7 @@ def _read(scales: list[Scale], components: int, seed: int) -> Reading:
 
 
 def _leading_directions(x: Floats, y: Floats, z: Floats) -> tuple[Floats, Floats, Floats]:
-    """The canonical pairs that stand out from noise, and the combinations of z that predict them."""
+    """The canonical pairs that stand out from noise, and the parts of z that predict them."""
     f, g, correlations = linear.canonical_pairs(linear.residuals(x, z), linear.residuals(y, z))
     noise = (math.sqrt(x.shape[1]) + math.sqrt(y.shape[1])) / math.sqrt(len(x) - z.shape[1])
     most = MOST_COLUMNS // (4 if z.shape[1] else 2)

@@ -7,9 +7,9 @@ import numpy as np
 from mireg import kernels
 from mireg_plugins.estimators.mixture.em import Mixture
 from mireg_plugins.estimators.modelling import VECTOR_MATH, Floats, Rows
+from mireg_plugins.estimators.modelling.exponential import decay
 
-# A component whose log weight trails the best by this much adds nothing that matters.
-NEGLIGIBLE = 14.0
+NEGLIGIBLE = 1e-7  # a component's weight, below which its CDF is not worth computing
 
 
 def transport(mixture: Mixture, rows: Floats, given: Rows, target: Rows) -> tuple[Floats, Floats]:
@@ -56,7 +56,7 @@ def _transport(
 ) -> None:
     size, width = len(log_weights), rows.shape[1]
     n_given = width - cdfs.shape[1]
-    log_joint, deviations = np.empty(size), np.empty(size)
+    log_joint, weights, deviations = np.empty(size), np.empty(size), np.empty(size)
     for row in range(start, stop):
         for k in range(size):
             log_joint[k] = log_weights[k]
@@ -68,25 +68,27 @@ def _transport(
                 for k in range(size):
                     deviations[k] += whiteners[column, earlier, k] * rows[row, earlier]
             if column >= n_given:
-                log_total, cdfs[row, column - n_given] = _mix(log_joint, deviations, True)
-                if column == n_given:
-                    log_given = log_total
+                log_total = _normalise(log_joint, weights)
+                log_given = log_total if column == n_given else log_given
+                below = 0.0
+                for k in range(size):
+                    if weights[k] > NEGLIGIBLE:
+                        below += weights[k] * 0.5 * math.erfc(-deviations[k] * math.sqrt(0.5))
+                cdfs[row, column - n_given] = min(below, 1.0)
             for k in range(size):
                 log_joint[k] += log_heights[column, k] - 0.5 * deviations[k] * deviations[k]
-        log_densities[row] = _mix(log_joint, deviations, False)[0] - log_given
+        log_densities[row] = _normalise(log_joint, weights) - log_given
 
 
 @kernels.jit(fastmath=VECTOR_MATH)
-def _mix(log_weights: Floats, deviations: Floats, with_cdf: bool) -> tuple[float, float]:
-    """The log of the total weight, and the weighted mean of the normal CDF at the deviations."""
-    peak = log_weights[0]
-    for log_weight in log_weights:
-        peak = max(peak, log_weight)
-    total = below = 0.0
-    for k in range(len(log_weights)):
-        if log_weights[k] > peak - NEGLIGIBLE:
-            weight = math.exp(log_weights[k] - peak)
-            total += weight
-            if with_cdf:
-                below += weight * 0.5 * math.erfc(-deviations[k] * math.sqrt(0.5))
-    return peak + math.log(total), below / total
+def _normalise(log_weights: Floats, weights: Floats) -> float:
+    """Fill in the weights, scaled to sum to 1, and return the log of their sum before that."""
+    peak, total = log_weights[0], 0.0
+    for k in range(len(weights)):
+        peak = max(peak, log_weights[k])
+    for k in range(len(weights)):
+        weights[k] = decay(np.float32(peak - log_weights[k]))
+        total += weights[k]
+    for k in range(len(weights)):
+        weights[k] /= total
+    return peak + math.log(total)

@@ -13,7 +13,7 @@ PAIRS_PER_ROW = 10_000
 def comes_first(x: Floats, y: Floats) -> bool:
     """Whether x is to play x. The wider side does; the answer flips if the two are exchanged."""
     if x.shape[1] != y.shape[1]:
-        return x.shape[1] > y.shape[1]
+        return bool(x.shape[1] > y.shape[1])
     by_x, by_y = np.argsort(x[:, 0], kind="stable"), np.argsort(y[:, 0], kind="stable")
     return np.argsort(by_y)[by_x].tobytes() <= np.argsort(by_x)[by_y].tobytes()
 

@@ -1,0 +1,85 @@
+"""Finds small groups of columns that are independent of each other, so that their MIs add.
+
+Several strong links together are more than any one model or search can resolve, but each link
+alone is easy.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtri
+
+from mireg.data import Column, Variable
+from mireg_plugins.estimators.auto.delegate import Delegate
+
+BINS = 5
+MOST_COLUMNS = 200
+MOST_COLUMNS_IN_A_GROUP = 4
+MOST_CHECKED_ROWS = 2000
+FALSE_LINKS = 0.01  # the chance of linking any two independent columns
+
+Channel = tuple[Variable, Variable]
+
+
+def find_channels(x: Variable, y: Variable) -> list[Channel]:
+    """The x and y columns of each group that has both; none if that is no simpler than x and y."""
+    columns = x.columns + y.columns
+    if len(columns) > MOST_COLUMNS:
+        return []
+    linked = _dependent_pairs(columns)
+    for _ in range(math.ceil(math.log2(len(columns)))):
+        linked = linked @ linked
+    groups = [np.flatnonzero(group) for group in np.unique(linked, axis=0)]
+    groups = [group for group in groups if group[0] < x.width <= group[-1]]
+    if any(len(group) > min(MOST_COLUMNS_IN_A_GROUP, len(columns) - 1) for group in groups):
+        return []
+    return [
+        (
+            Variable([columns[i] for i in group if i < x.width]),
+            Variable([columns[i] for i in group if i >= x.width]),
+        )
+        for group in groups
+    ]
+
+
+def are_separate(channels: list[Channel], delegate: Delegate) -> bool:
+    """Whether neighbours, too, find nothing shared between channels, which a sum would count twice.
+
+    Tests of pairs miss fine structure, and relations among three columns or more.
+    """
+    for sides in zip(*channels, strict=True):
+        columns = [column for side in sides for column in side.columns]
+        for side in sides if len(sides) > 1 else ():
+            others = Variable([column for column in columns if column not in side.columns])
+            shared = delegate.search("ksg1", [side, others], "", MOST_CHECKED_ROWS)
+            if shared.value > 4 / math.sqrt(min(side.n, MOST_CHECKED_ROWS)):
+                return False
+    return True
+
+
+def _dependent_pairs(columns: tuple[Column, ...], block: int = 8192) -> NDArray[np.bool_]:
+    """A chi-squared test of every pair of columns, on their quantile bins."""
+    n, width = columns[0].n, len(columns)
+    bins = np.stack([_quantile_bins(column) for column in columns], axis=1)
+    counts = np.zeros((width * BINS, width * BINS))
+    for start in range(0, n, block):
+        cells = np.eye(BINS, dtype=np.float32)[bins[start : start + block]].reshape(
+            -1, width * BINS
+        )
+        counts += cells.T @ cells
+    expected = np.outer(counts.diagonal(), counts.diagonal()) / n
+    terms = (counts - expected) ** 2 / np.maximum(expected, 1)
+    statistics = terms.reshape(width, BINS, width, BINS).sum(axis=(1, 3))
+    dependent: NDArray[np.bool_] = statistics > chdtri(
+        (BINS - 1) ** 2, FALSE_LINKS / math.comb(width, 2)
+    )
+    return dependent | np.eye(width, dtype=bool)
+
+
+def _quantile_bins(column: Column) -> NDArray[np.uint8]:
+    counts = np.bincount(column.codes)
+    by_value: NDArray[np.uint8] = (BINS * (np.cumsum(counts) - counts / 2) / column.n).astype(
+        np.uint8
+    )
+    return by_value[column.codes]
