@@ -72,8 +72,7 @@ class Column:
         if values.dtype.kind in "iu" and values.itemsize == 8:
             low, high = int(values.min()), int(values.max())
             if max(-low, high) > 2**53 and high - low < 2**63:
-                values = values - values[self.order[self.n // 2]]
-                return values.view(np.int64).astype(np.float64)
+                values = (values - values[self.order[self.n // 2]]).view(np.int64)
         return writable(values, np.float64)
 
     def take(self, rows: ArrayLike) -> "Column":

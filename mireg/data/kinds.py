@@ -90,7 +90,7 @@ def _as_numbers(name: str, codes: NDArray[Any], levels: NDArray[Any]) -> NDArray
         return pd.to_timedelta(levels).to_numpy()
     if all(issubclass(kind, datetime.time) for kind in types):
         return pd.to_timedelta([level.isoformat() for level in levels]).to_numpy()
-    numeric = [issubclass(kind, Real | Decimal) and kind is not bool for kind in types]
+    numeric = [kind is not bool and issubclass(kind, Real | Decimal) for kind in types]
     if all(numeric):
         numbers = np.array(levels.tolist())
         return numbers.astype(np.float64) if numbers.dtype == object else numbers

@@ -1,6 +1,6 @@
 """Decides which rows and columns of the variables take part in an estimate."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,9 @@ from mireg.errors import DegenerateDataError, InputError
 
 # In a handful of rows, labels may all differ by chance.
 _FEWEST_ROWS_OF_AN_IDENTIFIER = 30
+_MOST_COPIES, _MOST_COPIES_ON_AVERAGE = 12, 4
+# Rounded readings that are dense enough to collide have many gaps of a single step.
+_UNROUNDED_GAP_RATIO = 20
 
 
 def require_paired(variables: Mapping[str, Variable]) -> None:
@@ -42,6 +45,33 @@ def complete_rows(variables: Sequence[Variable], nan_policy: str) -> NDArray[np.
         names = ", ".join(repr(column.name) for column in gaps)
         raise DegenerateDataError(f"No rows are left: each lacks a value in one of {names}.")
     return complete
+
+
+def first_copies(variables: Sequence[Variable]) -> NDArray[np.bool_] | None:
+    """Which rows to keep if some were entered more than once, or None if none were.
+
+    A row's copy is its nearest neighbour in x and in y alike, which reads as strong dependence.
+    Rows count as copies only where chance cannot explain them: a column of unrounded numbers
+    repeats a value, and whenever it does, every other column repeats too.
+    """
+    columns = [column for variable in variables for column in variable.columns]
+    finest = max(columns, key=lambda column: 0 if column.is_label else column.distinct)
+    fewest = max(_FEWEST_ROWS_OF_AN_IDENTIFIER, finest.n / _MOST_COPIES_ON_AVERAGE)
+    if finest.is_label or not fewest <= finest.distinct < finest.n:
+        return None
+    sizes = np.diff(finest.sorting.group_starts())
+    # One value that is shared by many rows is an atom of the distribution.
+    most = min(_MOST_COPIES, 1 + np.count_nonzero(sizes > 1))
+    places = np.flatnonzero(finest.sorting.repeats & np.repeat(sizes <= most, sizes))
+    copies, originals = finest.order[places], finest.order[places - 1]
+    if not len(places) or any((c.values[copies] != c.values[originals]).any() for c in columns):
+        return None
+    gaps = np.diff(finest.floats[finest.order[~finest.sorting.repeats]])
+    if np.median(gaps) < _UNROUNDED_GAP_RATIO * gaps.min():
+        return None
+    keep = np.ones(finest.n, np.bool_)
+    keep[copies] = False
+    return keep
 
 
 def informative(variable: Variable, notes: list[str], *, for_mi: bool) -> Variable | None:
@@ -76,46 +106,3 @@ def _same_ranks(first: Column, second: Column) -> bool:
     if lowest == second.values[second.order[-1]]:
         return np.array_equal(first.codes, second.distinct - 1 - second.codes)
     return False
-
-
-def pooled(first: Variable, second: Variable) -> Variable:
-    """The rows of two samples, one after the other, on common scales and with common labels."""
-    if first.width != second.width:
-        raise InputError(f"The samples have {first.width} and {second.width} columns.")
-    others = second.columns
-    if set(first.names) == set(second.names) and len(set(first.names)) == first.width:
-        others = tuple(others[second.names.index(name)] for name in first.names)
-    return Variable([_pool(*pair) for pair in zip(first.columns, others, strict=True)])
-
-
-def _pool(first: Column, second: Column) -> Column:
-    is_label = first.is_label or second.is_label
-    if first.levels is None and second.levels is None:
-        if first.tick != second.tick:
-            first, second = _on_one_clock(first, second)
-        return Column(first.name, np.concatenate([first.values, second.values]), is_label=is_label)
-    if first.is_label != second.is_label:
-        raise InputError(
-            f"Column {first.name!r} of the first sample is {first.kind}, "
-            f"but {second.name!r} of the second is {second.kind}."
-        )
-    numbering: dict[Hashable, int] = {}
-    parts = []
-    for column in (first, second):
-        levels, codes = column.levels, column.values
-        if levels is None:
-            levels, codes = np.unique(column.values).tolist(), column.codes
-        parts.append(np.array([numbering.setdefault(x, len(numbering)) for x in levels])[codes])
-    return Column(first.name, np.concatenate(parts), is_label=True, levels=list(numbering))
-
-
-def _on_one_clock(first: Column, second: Column) -> tuple[Column, Column]:
-    """Times that were recorded in different units, in the finer of the two."""
-    if first.tick is None or second.tick is None or first.tick.kind != second.tick.kind:
-        raise InputError(f"Column {first.name!r} holds times in one sample but not in the other.")
-    tick = np.result_type(first.tick, second.tick)
-    first, second = (
-        Column(column.name, column.values.view(column.tick).astype(tick).view(np.int64))
-        for column in (first, second)
-    )
-    return first, second

@@ -39,8 +39,8 @@ def separated_labels(column: Column, spacing: float, noise: np.random.Generator 
     if noise is not None:
         shuffled = noise.permutation(column.distinct)[column.codes]
         sorting = Column(column.name, shuffled).sorting
-    centres, widths = spacing * np.arange(column.distinct), np.full(column.distinct, JITTER)
-    return _place_groups(sorting.order, sorting.group_starts(), centres, widths, noise)
+    centres, widths = np.arange(column.distinct, dtype=np.float64), np.full(column.distinct, JITTER)
+    return _place_groups(sorting.order, sorting.group_starts(), spacing * centres, widths, noise)
 
 
 def _untied_scores(n: int) -> Ladder:

@@ -112,7 +112,7 @@ def count_ones(word: Any) -> int:
     return int(np.bitwise_count(word))
 
 
-class _VectorType(types.Type):  # type: ignore[misc]
+class _VectorType(types.Type):
     def __init__(self, name: str, element: Any) -> None:
         super().__init__(name)
         self.llvm = ir.VectorType(element, WIDTH)
@@ -220,7 +220,7 @@ def _pick(symbol: str) -> Callable[..., Any]:
 
 
 def _bits(builder: Any, mask: Any) -> Any:
-    return builder.zext(builder.bitcast(mask, ir.IntType(WIDTH)), ir.IntType(_INDEX.bitwidth))
+    return builder.zext(builder.bitcast(mask, ir.IntType(WIDTH)), ir.IntType(64))
 
 
 _ONE, _TWO = (_LANES,), (_LANES, _LANES)

@@ -76,10 +76,10 @@ def count_in_sieve(axes: Sequence[Axis], radii: Floats, strict: bool) -> Counts 
 
 @jit
 def _mean_length(spans: Rows) -> float:
-    total = 0
+    total = np.int64(0)
     for row in range(len(spans)):
-        total += np.int64(spans[row, 1]) - np.int64(spans[row, 0])
-    return total / len(spans)
+        total += np.int64(spans[row, 1] - spans[row, 0])
+    return float(total / len(spans))
 
 
 @jit
@@ -112,7 +112,7 @@ def _measure_reaches(spans: Rows, reaches: Rows) -> None:
 
 
 @inline
-def _members_below(directory: Words, column: int, rank: np.uint32) -> int:
+def _members_below(directory: Words, column: int, rank: np.uint32) -> np.int64:
     """How many of the block's rows rank lower in a column."""
     entry = directory[column, np.uint32(rank >> 5)]
     lower = entry & np.uint64((1 << (rank & 31)) - 1)

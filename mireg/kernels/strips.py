@@ -239,7 +239,7 @@ def _search(
                 strip, gap, right = right, right_gap, right + 1
             else:
                 break
-            entry = np.int64(entries[block, strip])
+            entry = entries[block, strip]
         for lane in range(overlap, WIDTH):
             report(totals, ids, lane, rows[np.uint32(packet + lane)], norm, distances, neighbours)
         if budget < 0:

@@ -177,4 +177,4 @@ def _count(
             found += other
         lanes.store(limits, 0, found)
         for lane in range(filled):
-            counts[query_rows[packet * WIDTH + lane]] = max(0, np.int64(limits[lane]) - 1)
+            counts[query_rows[packet * WIDTH + lane]] = max(0, int(limits[lane]) - 1)

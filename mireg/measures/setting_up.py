@@ -7,6 +7,7 @@ import numpy as np
 
 from mireg.contracts import Preparation, load_function
 from mireg.data import Variable, rows
+from mireg.data.pooling import pooled
 from mireg.data.prepare import LABEL_SPACING, as_codes, prepare, prepare_for_entropy
 from mireg.errors import DegenerateDataError, InputError
 from mireg.kernels.memory import require_memory
@@ -103,11 +104,31 @@ def _choose_function(problem: Problem, measure: str, variables: Sequence[Variabl
     problem.function = load_function(getattr(estimator, measure))
 
 
+def _sort(variables: Sequence[Variable]) -> None:
+    unsorted = [c for v in variables for c in v.columns if "sorting" not in vars(c)]
+    if unsorted:
+        map_if_worthwhile(lambda column: column.sorting, unsorted, 7 * variables[0].n)
+
+
+def _drop_copied_rows(problem: Problem) -> None:
+    if problem.options.preprocess == "none" or problem.estimator.accepts == "discrete":
+        return
+    _sort(problem.variables)
+    keep = rows.first_copies(problem.variables)
+    if keep is None:
+        return
+    problem.notes.append(f"Left out {np.count_nonzero(~keep)} exact copies of other rows.")
+    problem.variables = [variable.take(keep) for variable in problem.variables]
+    if problem.complete is None:
+        problem.complete = keep
+    else:
+        problem.complete[problem.complete.copy()] = keep
+
+
 def _informative(problem: Problem, variables: Sequence[Variable]) -> Sequence[Variable | None]:
     if problem.options.preprocess == "none":
         return variables
-    unsorted = [c for v in variables for c in v.columns if "sorting" not in vars(c)]
-    map_if_worthwhile(lambda column: column.sorting, unsorted, 7 * variables[0].n)
+    _sort(variables)
     for_mi = problem.measure.endswith("mutual_info")
     return [rows.informative(variable, problem.notes, for_mi=for_mi) for variable in variables]
 
@@ -116,6 +137,7 @@ def _set_up_mutual_info(problem: Problem) -> None:
     if len(problem.variables) == 3:
         problem.measure = "conditional_mutual_info"
     suitability.require_measure(problem.estimator, problem.measure)
+    _drop_copied_rows(problem)
     x, y, *given = _informative(problem, problem.variables)
     if x is None or y is None:
         return
@@ -165,7 +187,7 @@ def _set_up_divergence(problem: Problem) -> None:
     x, y = problem.variables
     if problem.measure == "js_divergence":
         problem.extras["weight"] = 0.5 if problem.options.weights == "equal" else x.n / problem.n
-    [both] = _informative(problem, [rows.pooled(x, y)])
+    [both] = _informative(problem, [pooled(x, y)])
     if both is None:
         return
     _choose_function(problem, problem.measure, [both])

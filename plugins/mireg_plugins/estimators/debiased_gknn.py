@@ -21,8 +21,8 @@ _SIMULATED_COORDINATES = 1_000_000
 _THICKNESS = 1e-4
 # A semi-axis starts to count as thin this many deviations below its size in uniform data, and
 # counts in full once it has shrunk by a further factor of exp(_FADE).
-_ONSET = 1.5
-_FADE = 1.0
+_ONSET = 1.0
+_FADE = 0.5
 
 
 class Simulated(NamedTuple):
@@ -42,7 +42,8 @@ def entropy(x: kernels.Points, *, k: int) -> Floats:
     thinness = np.clip((onset - np.sort(fitted.log_shares, axis=1)) / _FADE, 0, 1).sum(axis=1)
     thin_axes = range(math.ceil(thinness.max()) + 1)
     biases = [simulate(x.width, x.width - thin, k).bias for thin in thin_axes]
-    return terms - np.interp(thinness, thin_axes, biases)
+    terms -= np.interp(thinness, thin_axes, biases)
+    return terms
 
 
 @cache

@@ -15,7 +15,8 @@ def entropy(x: kernels.Points, *, k: int, p: float) -> Floats:
 
 def log_volumes(radii: Floats, width: int, p: float) -> Floats:
     """The log volume of the p-ball of each radius."""
-    return kernels.log_ball_volume(width, p) + width * np.log(radii)
+    logs: Floats = np.log(radii)
+    return kernels.log_ball_volume(width, p) + width * logs
 
 
 @hookimpl

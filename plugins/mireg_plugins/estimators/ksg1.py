@@ -39,7 +39,7 @@ def conditional_mutual_info(
 
 def entropy_terms(x: kernels.Points, y: kernels.Points, *, k: int) -> list[float]:
     radii = positive(kernels.kth_distance(kernels.join(x, y), k))
-    parts = [(x.width, _crowding(x, radii)), (y.width, _crowding(y, radii))]
+    parts = [(side.width, _crowding(side, radii).mean()) for side in (x, y)]
     return [
         float((kernels.digamma(x.n) - crowding + log_volumes(radii, width, math.inf)).mean())
         for width, crowding in (*parts, (x.width + y.width, kernels.digamma(k)))

@@ -16,7 +16,8 @@ from mireg_plugins.estimators.neighbours import NORM, Floats, neighbour_count, p
 def kl_divergence(x: kernels.Points, y: kernels.Points, *, k: int, p: float) -> Floats:
     own = positive(kernels.kth_distance(x, k, p=p))
     other = positive(kernels.kth_distance(y, k, p=p, queries=x))
-    return x.width * (np.log(other) - np.log(own)) + math.log(y.n / (x.n - 1))
+    log_ratios: Floats = np.log(other) - np.log(own)
+    return x.width * log_ratios + math.log(y.n / (x.n - 1))
 
 
 @hookimpl

@@ -1,0 +1,50 @@
+"""Joins two samples into one, so that a divergence can prepare both with the same map."""
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from mireg.data.column import Column, Variable
+from mireg.errors import InputError
+
+
+def pooled(first: Variable, second: Variable) -> Variable:
+    """The rows of two samples, one after the other, on common scales and with common labels."""
+    if first.width != second.width:
+        raise InputError(f"The samples have {first.width} and {second.width} columns.")
+    others = second.columns
+    if set(first.names) == set(second.names) and len(set(first.names)) == first.width:
+        others = tuple(others[second.names.index(name)] for name in first.names)
+    return Variable([_pool(*pair) for pair in zip(first.columns, others, strict=True)])
+
+
+def _pool(first: Column, second: Column) -> Column:
+    is_label = first.is_label or second.is_label
+    if first.levels is None and second.levels is None:
+        if first.tick != second.tick:
+            first, second = _on_one_clock(first, second)
+        return Column(first.name, np.concatenate([first.values, second.values]), is_label=is_label)
+    if first.is_label != second.is_label:
+        raise InputError(
+            f"Column {first.name!r} of the first sample is {first.kind}, "
+            f"but {second.name!r} of the second is {second.kind}."
+        )
+    numbering: dict[Hashable, int] = {}
+    parts = []
+    for column in (first, second):
+        levels, codes = column.levels, column.values
+        if levels is None:
+            levels, codes = np.unique(column.values).tolist(), column.codes
+        parts.append(np.array([numbering.setdefault(x, len(numbering)) for x in levels])[codes])
+    return Column(first.name, np.concatenate(parts), is_label=True, levels=list(numbering))
+
+
+def _on_one_clock(first: Column, second: Column) -> tuple[Column, Column]:
+    """Times that were recorded in different units, in the finer of the two."""
+    if first.tick is None or second.tick is None or first.tick.kind != second.tick.kind:
+        raise InputError(f"Column {first.name!r} holds times in one sample but not in the other.")
+    tick = np.result_type(first.tick, second.tick)
+    return (
+        Column(first.name, first.values.view(first.tick).astype(tick).view(np.int64)),
+        Column(second.name, second.values.view(second.tick).astype(tick).view(np.int64)),
+    )

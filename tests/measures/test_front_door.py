@@ -1,0 +1,116 @@
+"""The measures' options, results and refusals."""
+
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mireg
+
+X, Y, Z = np.random.default_rng(0).standard_normal((3, 2000))
+
+
+def ksg(x, y, **options):
+    return mireg.mutual_info(x, y, method="ksg1", **options)
+
+
+def test_base_scales_the_value_and_the_terms_but_not_linfoot():
+    nats, bits = ksg(X, X + Y), ksg(X, X + Y, base=2)
+    assert bits.value == pytest.approx(nats.value / math.log(2))
+    assert bits.local.mean() == pytest.approx(float(bits))
+    assert bits.linfoot == nats.linfoot == pytest.approx(math.sqrt(0.5), abs=0.04)
+    assert repr(bits).startswith(f"Estimate(mutual_info={bits:.4f} bits, method=ksg1:k=3, n=2000")
+
+
+def test_local_terms_stay_in_the_callers_row_order():
+    gappy = np.where(np.arange(2000) % 10 == 0, np.nan, X)
+    found, complete = ksg(gappy, X + Y), ~np.isnan(gappy)
+    assert (found.n, found.n_dropped) == (1800, 200)
+    np.testing.assert_array_equal(found.local[complete], ksg(X[complete], (X + Y)[complete]).local)
+    np.testing.assert_array_equal(ksg(X[::-1], Y[::-1]).local, ksg(X, Y).local[::-1])
+
+
+def test_complex_columns_are_real_parts_then_imaginary_parts():
+    signal = np.column_stack([X + 1j * Y, Z + 1j * X**2])
+    found = ksg(signal, Y + Z)
+    assert found.value == ksg(np.hstack([signal.real, signal.imag]), Y + Z).value
+    assert list(found.kinds)[:4] == ["x[0].real", "x[1].real", "x[0].imag", "x[1].imag"]
+
+
+@pytest.mark.parametrize("method", ["auto", "kl", "gknn"])
+def test_conditional_entropy_of_continuous_data(method):
+    found = mireg.entropy(X + 0.5 * Y, given=1000 * X, method=method)
+    assert found.value == pytest.approx(0.5 * math.log(2 * math.pi * math.e * 0.25), abs=0.08)
+
+
+def test_columns_that_add_nothing_are_left_out():
+    plain = ksg(X, X + Y).value
+    padded = np.column_stack([np.ones(2000), X, np.exp(X), -X])
+    assert ksg(padded, X + Y, given=np.zeros(2000)).value == plain
+    assert ksg(np.ones(2000), Y).value == 0
+    names = [f"row {number:04}" for number in range(2000)]
+    assert mireg.mutual_info(names, np.sort(Y) > 0, method="empirical").value == 0
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "given", "expected"),
+    [
+        (X, np.exp(X), None, True),
+        (np.sin(3 * X), X, None, True),
+        (np.column_stack([X, Y]), 2 * X - Y, None, True),
+        (X, X + Z, Z, True),
+        (X, X + 0.01 * Y, None, False),
+        (np.column_stack([X, Y]), X + Y + 1e-3 * Z, None, False),
+        (np.sort(X).round(1), np.sort(X), Z, True),
+        (X**2, 2 * X, X, False),
+        (X > 0, X, None, False),
+    ],
+)
+def test_exact_functions_are_reported(x, y, given, expected):
+    found = ksg(x, y, given=given)
+    assert found.deterministic is expected
+    assert ("deterministic" in repr(found)) is expected
+
+
+def test_samples_are_matched_by_column_name_label_and_clock():
+    first = pd.DataFrame({"a": X, "b": 5 + Y})
+    assert abs(mireg.kl_divergence(first[:1000], first[1000:][["b", "a"]]).value) < 0.1
+    found = mireg.kl_divergence(["b", "c"], ["a", "b", "c", "c"], method="empirical")
+    assert found.value == pytest.approx(0.5 * math.log(2))
+    times = (1e6 * X).astype("datetime64[s]")
+    assert abs(mireg.kl_divergence(times[:1000], times[1000:].astype("datetime64[ms]")).value) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"method": "ksg"}, "Did you mean 'ksg[12]'"),
+        ({"method": "ksg1", "K": 3}, "Did you mean 'k'"),
+        ({"method": "ksg1", "k": 0}, "k of ksg1 must be at least 1"),
+        ({"method": "ksg1", "k": 2000}, "Too few rows"),
+        ({"method": "kl"}, "does not estimate mutual_info.*ksg1"),
+        ({"method": "ksg2", "given": Z}, "conditional.*ksg1"),
+        ({"method": "ross"}, "labels on one side.*ksg1"),
+        ({"method": "empirical"}, "'x' is continuous.*ksg1"),
+        ({"method": "gknn", "x": X > 0}, "'x' holds labels.*ross"),
+        ({"method": "lnc", "x": np.column_stack([X, Z])}, "at most 1 column"),
+        ({"method": "ksg1", "x": X.round(), "y": Y.round(), "preprocess": "none"}, "gao"),
+        ({"x": np.append(X[1:], np.inf)}, "'x' is infinite in row 1999"),
+        ({"x": np.append(X[1:], np.nan), "nan_policy": "raise"}, "missing in row 1999"),
+        ({"x": [*X[:7], "n/a?", *X[8:]]}, "row 7 .* 'n/a\\?'"),
+        ({"y": Y[1:]}, "x has 2000 rows, but y has 1999"),
+        ({"given": [X, Z]}, "transposing"),
+        ({"x": 3.0}, "x must be a column"),
+        ({"x": [], "y": []}, "rows"),
+        ({"x": pd.Series(X), "y": pd.Series(Y)[::-1]}, "different pandas indexes"),
+        ({"base": 1}, "base"),
+        ({"ci": 95}, "ci"),
+        ({"rng": -1}, "rng"),
+        ({"workers": 0}, "workers"),
+        ({"preprocess": "rank"}, "Did you mean 'ranks'"),
+    ],
+)
+def test_bad_input_names_its_cause(options, cause):
+    with pytest.raises(mireg.InputError, match=cause):
+        mireg.mutual_info(**{"x": X, "y": Y, **options})
