@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
@@ -136,7 +136,7 @@ class Resampling:
             rows = np.arange(0, whole.n, chosen.step)
             problem = settings.problem([variable.take(rows) for variable in whole.variables])
             thinned = make_null(chosen.name, problem.variables, size, settings.seed)
-            chosen = Null(chosen.name, chosen.reason, size, thinned.draw)
+            chosen = replace(thinned, reason=chosen.reason)
         return cls(problem, chosen, problem.solve().value, whole.n_dropped)
 
     @property

@@ -4,17 +4,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mireg import kernels
+from mireg.analysis.regression import predictions
 from mireg.data import Variable, prepare
 
+Floats = NDArray[np.float64]
 Rows = NDArray[np.int64]
 
 NEIGHBOURS = 5
+PREDICTION_WEIGHT = 12.0
 
 
 class Neighbourhoods:
-    """For each row, the few rows that are nearest to it in the condition, itself included."""
+    """For each row, the few rows that are nearest to it in the condition, itself included.
 
-    def __init__(self, given: Variable, seed: int) -> None:
+    ``signals`` stand for the variable that will be shuffled.
+    """
+
+    def __init__(self, given: Variable, signals: Floats, seed: int) -> None:
         self.n = given.n
         self.groups = kernels.joint_codes([column.codes for column in given.columns])
         labels = [column.codes for column in given.columns if column.is_label]
@@ -24,7 +30,13 @@ class Neighbourhoods:
             self.grouped = np.argsort(self.groups, kind="stable")
             return
         own = np.arange(self.n)[:, None]
-        points = prepare(given, "ranks", "given", seed)
+        numbers_first = Variable(sorted(given.columns, key=lambda column: column.is_label))
+        points = prepare(numbers_first, "ranks", "given", seed)
+        if (numeric := given.width - len(labels)) > 1:
+            # In several dimensions even the nearest rows are far apart. Swapping them would weaken
+            # y's link with the condition, and raise false alarms, unless they predict the same y.
+            predicted = predictions(points.values[:, :numeric], signals, seed)
+            points = kernels.join(points, PREDICTION_WEIGHT * predicted)
         others = kernels.nearest(points, min(NEIGHBOURS, self.n) - 1)[1].astype(np.int64)
         if labels:  # A rare label has too few rows, and those of other labels are no stand-ins.
             classes = kernels.joint_codes(labels)
@@ -41,7 +53,7 @@ class Neighbourhoods:
             _choose_unused(rng.permuted(self.rows, axis=1), order, chosen)
         return chosen
 
-    def residuals(self, series: NDArray[np.float64]) -> NDArray[np.float64]:
+    def residuals(self, series: Floats) -> Floats:
         """Each series, less what the condition predicts of it."""
         if self.is_discrete:
             sizes = np.bincount(self.groups)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from mireg.analysis import serial
 from mireg.analysis.local import Neighbourhoods
 from mireg.data import Variable
+from mireg.data.rows import informative
 from mireg.errors import InputError, unknown_name
 
 Rows = NDArray[np.int64]
@@ -53,9 +54,10 @@ def make_null(name: str, variables: Sequence[Variable], size: int, seed: int) ->
     """The null of that name for x, y and perhaps a condition, all without gaps."""
     x, y, *given = variables
     reason = ""
-    if given:
-        return _local(x, y, given[0], size, seed, may_thin=name == "auto")
-    if name == "auto":
+    # A constant or a row ID is no condition, to the estimator either.
+    if given and (condition := informative(given[0], [], for_mi=True)):
+        return _local(x, y, condition, size, seed, may_thin=name == "auto")
+    if name not in UNCONDITIONAL:
         name, reason = _choose(x, y)
     if name == "permutation":
         return Null(name, reason, size, lambda _, rng: rng.permutation(y.n))
@@ -82,7 +84,7 @@ def _sort_key(x: Variable, y: Variable) -> str | None:
 def _local(
     x: Variable, y: Variable, given: Variable, size: int, seed: int, *, may_thin: bool
 ) -> Null:
-    alike = Neighbourhoods(given, seed)
+    alike = Neighbourhoods(given, serial.signals(y), seed)
     step = 1
     if may_thin and not _sort_key(x, y):
         step = serial.thinning_step(*(alike.residuals(serial.signals(v)) for v in (x, y)))

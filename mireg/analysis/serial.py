@@ -16,7 +16,7 @@ FIRST_LAG_THRESHOLD = 2.6
 LATER_LAG_THRESHOLD = 3.9
 # Below this product of two autocorrelations, rows count as independent.
 FORGOTTEN = 0.04
-MIN_THINNED_ROWS = 25
+MIN_THINNED_ROWS = 10
 
 
 def is_sorted(column: Column) -> bool:
@@ -26,7 +26,7 @@ def is_sorted(column: Column) -> bool:
     if column.distinct < 2:
         return False
     if column.is_label:
-        return bool(np.count_nonzero(steps) == column.distinct - 1)
+        return column.has_ties and bool(np.count_nonzero(steps) == column.distinct - 1)
     against, along = sorted(map(np.count_nonzero, (steps < 0, steps > 0)))
     if not against:
         return True
@@ -63,11 +63,17 @@ def thinning_step(x: Floats, y: Floats) -> int:
     memories = [_memory(each, longest) for each in (x, y)]
     if longest < 2 or not all(_is_significant(memory, n) for memory in memories):
         return 1
-    noise = 1 / np.sqrt(n)
-    shared = np.prod([np.maximum(memory - noise, 0) for memory in memories], axis=0)
+    shared = np.prod([_corrected(memory, n) for memory in memories], axis=0)
     # A cycle passes through zero and comes back, so the next multiples must be low too.
     steps = range(1, longest)
     return next((s for s in steps if shared[s - 1 :: s][:3].max() < FORGOTTEN), longest)
+
+
+def _corrected(memory: Floats, n: int) -> Floats:
+    """Noise inflates small autocorrelations; taking out a short series' mean deflates them all."""
+    lost = min(2 * (1 + memory[0]) / (1 - memory[0]) / n, 0.5)
+    corrected: Floats = np.maximum(lost + (1 - lost) * memory - 1 / np.sqrt(n), 0)
+    return corrected
 
 
 def _memory(series: Floats, max_lag: int) -> Floats:

@@ -1,0 +1,153 @@
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+import mireg
+from mireg.analysis.local import Neighbourhoods
+from mireg.analysis.serial import signals
+from mireg.data import as_variable
+
+
+def series(rng, n=200, memory=0.95):
+    return lfilter([1], [1, -memory], rng.normal(size=n + 100))[100:] * np.sqrt(1 - memory**2)
+
+
+def linked_by(z, rng):
+    driver = z.reshape(len(z), -1).sum(axis=1)
+    return driver + rng.normal(size=len(z)), driver + rng.normal(size=len(z))
+
+
+def common_cause(rng, shape):
+    z = rng.normal(size=shape)
+    return *linked_by(z, rng), z
+
+
+def batches(rng):
+    batch = rng.integers(6, size=200)
+    return *linked_by(batch, rng), batch.astype(str)
+
+
+INDEPENDENT = {
+    "tied": lambda rng: (rng.integers(4, size=200), rng.poisson(1, size=200), None),
+    "heavy tails": lambda rng: (*rng.standard_cauchy((2, 200)), None),
+    "series": lambda rng: (series(rng), series(rng), None),
+    "series of labels": lambda rng: (series(rng) > 0, series(rng) > 0, None),
+    "common cause": lambda rng: common_cause(rng, 200),
+    "four common causes": lambda rng: common_cause(rng, (200, 4)),
+    "batches": batches,
+    "conditional series": lambda rng: (series(rng), series(rng), series(rng)),
+}
+
+
+def alarm_rate(draw, repetitions, **options):
+    samples = (draw(np.random.default_rng(seed)) for seed in range(repetitions))
+    tests = (
+        mireg.independence_test(x, y, given=z, n_resamples=19, workers=1, **options)
+        for x, y, z in samples
+    )
+    return np.mean([test.pvalue <= 0.05 for test in tests])
+
+
+@pytest.mark.parametrize("kind", INDEPENDENT)
+def test_false_alarms_are_rare(kind):
+    # Three standard errors above 5%. The calibration suite measures the rate more closely.
+    assert alarm_rate(INDEPENDENT[kind], 150) < 0.104
+
+
+def test_shuffling_alone_would_be_fooled_by_series():
+    assert alarm_rate(INDEPENDENT["series"], 40, null="permutation") > 0.4
+
+
+@pytest.fixture
+def pair():
+    return mireg.distribution("gaussian", r=0.6).sample(500, np.random.default_rng(0))
+
+
+def test_the_pvalue_counts_the_data_as_one_resample(pair):
+    x, y = pair
+    dependent = mireg.independence_test(x, y, n_resamples=99, base=2, k=5)
+    assert (dependent.pvalue, dependent.null) == (0.01, "permutation")
+    assert dependent.statistic == mireg.mutual_info(x, y, method="ksg1", base=2, k=5).value
+    unrelated = mireg.independence_test(x, y[::-1], n_resamples=99)
+    assert unrelated.pvalue == (1 + sum(unrelated.null_distribution >= unrelated.statistic)) / 100
+    assert len(set(unrelated.null_distribution)) == 99
+
+
+@pytest.mark.parametrize("order", ["by x", "by y, falling", "by x, with late rows", "by label"])
+def test_a_sorted_dependent_pair_is_detected(pair, order):
+    x, y = pair
+    rows = np.argsort(-y if order == "by y, falling" else x)
+    if order == "by x, with late rows":
+        rows = np.concatenate([np.delete(rows, [9, 200, 310]), rows[[200, 9, 310]]])
+    if order == "by label":
+        x = np.array(["m", "a", "z"])[np.digitize(x, [-0.5, 0.5])]
+    test = mireg.independence_test(x[rows], y[rows], n_resamples=199)
+    assert (test.pvalue, test.null) == (0.005, "permutation")
+    assert "sorted" in test.reason
+
+
+def test_dependent_series_are_detected_with_shifts():
+    rng = np.random.default_rng(0)
+    x = series(rng, 600)
+    test = mireg.independence_test(x, x + 0.5 * series(rng, 600))
+    assert (test.null, len(test.null_distribution)) == ("circular", 599)
+    assert test.pvalue < 0.02
+
+
+def test_conditional_dependence_is_detected():
+    rng = np.random.default_rng(0)
+    x, y, z = common_cause(rng, (500, 2))
+    batch = rng.integers(3, size=500).astype(str)
+    test = mireg.independence_test(x, y + x, given={"batch": batch, "z": z}, n_resamples=99)
+    assert (test.pvalue, test.null, test.n) == (0.01, "local", 500)
+
+
+@pytest.mark.parametrize("numbers", [0, 1, 2])
+def test_local_shuffles_never_cross_labels(numbers):
+    rng = np.random.default_rng(0)
+    label = rng.geometric(0.3, size=300)
+    columns = {"label": mireg.labels(label)} | {i: rng.normal(size=300) for i in range(numbers)}
+    y = signals(as_variable(rng.normal(size=300), "y"))
+    rows = Neighbourhoods(as_variable(columns, "z"), y, 0).shuffle(rng)
+    assert np.array_equal(label[rows], label)
+    assert np.mean(rows != np.arange(300)) > 0.6
+    assert len(set(rows)) > 0.8 * 300
+
+
+def test_columns_that_tell_nothing(pair):
+    x, y = pair
+    assert mireg.independence_test(np.ones(500), y, n_resamples=19).pvalue == 1
+    row_id = np.char.add("row", np.arange(500).astype(str))
+    assert mireg.independence_test(x, y, given=row_id, n_resamples=19).pvalue == 0.05
+
+
+def test_exact_ties_with_the_statistic_count():
+    x, y = np.tile([0, 0, 1, 1], 10), np.tile([0, 1], 20)
+    assert mireg.independence_test(x, y, method="empirical", null="permutation").pvalue == 1
+
+
+@pytest.mark.parametrize("method", ["auto", "gaussian", "histogram", "ross"])
+def test_any_estimator_can_be_the_statistic(pair, method):
+    x, y = pair
+    test = mireg.independence_test(x, np.sign(y), method=method, n_resamples=19)
+    assert test.pvalue == 0.05
+
+
+@pytest.mark.parametrize("conditional", [False, True])
+def test_only_the_seed_decides_the_resamples(conditional):
+    x, y, z = common_cause(np.random.default_rng(0), 300)
+
+    def resamples(**options):
+        given = z if conditional else None
+        return mireg.independence_test(x, y, given=given, n_resamples=120, **options)
+
+    one, two, other = resamples(workers=1), resamples(workers=2), resamples(rng=1)
+    assert np.array_equal(one.null_distribution, two.null_distribution)
+    assert not np.array_equal(one.null_distribution, other.null_distribution)
+
+
+def test_a_null_for_another_question_is_refused(pair):
+    with pytest.raises(mireg.InputError, match="needs a condition"):
+        mireg.independence_test(*pair, null="local")
+    with pytest.raises(mireg.InputError, match="ignores the condition"):
+        mireg.independence_test(*pair, given=pair[0], null="permutation")
