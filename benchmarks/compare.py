@@ -1,0 +1,119 @@
+"""Times mireg beside its peers in one run, and prints each ratio with its target.
+
+    python -m benchmarks.compare [SECTION ...] [--quick] [--plot FILE]
+
+Everything runs warm, and on one thread unless its name says two. Run it on an idle machine.
+"""
+
+import argparse
+import statistics
+import time
+import tracemalloc
+from typing import Any, NamedTuple
+
+from threadpoolctl import threadpool_limits
+
+from benchmarks.races import SECTIONS, Call, Race
+
+SECONDS_PER_SIDE = 0.6
+ROUNDS = 3
+
+
+class Outcome(NamedTuple):
+    race: Race
+    our_seconds: float
+    peer_seconds: float
+    peak_bytes: int
+
+    @property
+    def ratio(self) -> float:
+        return self.peer_seconds / self.our_seconds
+
+
+def _times(call: Call, seconds: float) -> tuple[list[float], Any]:
+    times: list[float] = []
+    while not times or sum(times) < seconds:
+        started = time.perf_counter()
+        value = call()
+        times.append(time.perf_counter() - started)
+    return times, value
+
+
+def run(race: Race, seconds: float, slow_peers: dict[Call, float]) -> Outcome:
+    """Median times. The sides take turns, so that a noisy spell falls on both."""
+    value = race.ours()
+    tracemalloc.start()
+    race.ours()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    ours: list[float] = []
+    theirs = [slow_peers[race.peer]] if race.peer in slow_peers else []
+    for _ in range(ROUNDS):
+        if sum(ours) < 10 * seconds:
+            ours += _times(race.ours, seconds / ROUNDS)[0]
+        if sum(theirs) < 3 * seconds:
+            times, peer_value = _times(race.peer, seconds / ROUNDS)
+            theirs += times
+            if race.same_value and abs(float(value) - float(peer_value)) > 1e-9:
+                raise SystemExit(f"{race.work}: {value} differs from the peer's {peer_value}")
+    if theirs[0] > 3 * seconds:
+        slow_peers[race.peer] = theirs[0]
+    return Outcome(race, statistics.median(ours), statistics.median(theirs), peak)
+
+
+def _ratio_text(ratio: float) -> str:
+    return f"{ratio:.3g}×" if ratio >= 1 else f"1/{1 / ratio:.3g}"
+
+
+def _table_row(outcome: Outcome) -> str:
+    race, target = outcome.race, ""
+    if race.target:
+        target = _ratio_text(race.target) + (" **missed**" if outcome.ratio < race.target else "")
+    cells = (
+        *(race.work, f"{outcome.our_seconds * 1e3:,.2f}", f"{outcome.peak_bytes / 1e6:,.1f}"),
+        *(race.peer_name, f"{outcome.peer_seconds * 1e3:,.2f}", _ratio_text(outcome.ratio), target),
+    )
+    return f"| {' | '.join(cells)} |"
+
+
+def plot(outcomes: list[Outcome], path: str) -> None:
+    """One bar for each race against another library that has a target."""
+    from matplotlib.figure import Figure
+
+    shown = [outcome for outcome in outcomes if (outcome.race.target or 0) >= 10][::-1]
+    figure = Figure(figsize=(9, 0.8 + 0.2 * len(shown)), layout="constrained")
+    axes, places = figure.subplots(), range(len(shown))
+    bars = axes.barh(places, [outcome.ratio for outcome in shown], color="#7fb0d8")
+    axes.bar_label(bars, fmt="%.0f×", padding=3, fontsize=8)
+    axes.plot([outcome.race.target for outcome in shown], places, "k|", label="target")
+    axes.set_yticks(places, [f"{o.race.work} / {o.race.peer_name}" for o in shown], fontsize=8)
+    axes.set(xlabel="times faster than the peer, on one thread", ylim=(-1, len(shown)))
+    axes.margins(x=0.08)
+    axes.legend(loc="upper right")
+    figure.savefig(path, dpi=100)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("sections", nargs="*", help=f"any of: {', '.join(SECTIONS)}")
+    parser.add_argument("--quick", action="store_true", help="tiny inputs, to see that it runs")
+    parser.add_argument("--plot", metavar="FILE", help="also draw the ratios")
+    options = parser.parse_args()
+    if unknown := set(options.sections) - set(SECTIONS):
+        parser.error(f"no section {', '.join(unknown)}; choose from {', '.join(SECTIONS)}")
+    seconds, most_rows = (0.001, 200) if options.quick else (SECONDS_PER_SIDE, 10**9)
+    outcomes, slow_peers = [], {}
+    with threadpool_limits(1):
+        for name in options.sections or SECTIONS:
+            print(f"\n### {name.capitalize()}\n")
+            print("| work | ms | peak MB | peer | its ms | ratio | target |")
+            print("|---|--:|--:|---|--:|--:|---|")
+            for race in SECTIONS[name](lambda n: min(n, most_rows)):
+                outcomes.append(run(race, seconds, slow_peers))
+                print(_table_row(outcomes[-1]), flush=True)
+    if options.plot:
+        plot(outcomes, options.plot)
+
+
+if __name__ == "__main__":
+    main()

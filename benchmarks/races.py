@@ -1,0 +1,217 @@
+"""What is timed against what, and the ratio that each race should reach."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import ennemi
+import numpy as np
+from sklearn import feature_selection
+
+import mireg
+import mireg.sklearn
+from benchmarks import baselines, workloads
+from mireg.measures import set_up
+
+Call = Callable[[], Any]
+SUITE = """format = 1
+[[round]]
+name = "cost"
+n = [10000]
+repetitions = {trials}
+tasks = ["gaussian:r=0.6"]
+"""
+PENGUINS = Path(__file__).parents[1] / "examples" / "data" / "penguins.csv"
+
+
+class Race(NamedTuple):
+    """Our call beside a peer's. The ratio is the peer's time over ours.
+
+    Attributes:
+        target: The least ratio wanted, if any. Below 1, it bounds how much slower ours may be.
+        same_value: Whether the two must agree to 1e-9.
+    """
+
+    work: str
+    ours: Call
+    peer_name: str
+    peer: Call
+    target: float | None = None
+    same_value: bool = False
+
+
+def estimate(x: Any, y: Any, method: str = "ksg1", workers: int = 1, **options: Any) -> Call:
+    return partial(mireg.mutual_info, x, y, method=method, workers=workers, **options)
+
+
+def _prepared(x: Any, y: Any, method: str) -> list[workloads.Table]:
+    """The columns as the estimator sees them. Baselines get these for free, and so agree."""
+    variables = [mireg.data.as_variable(x, "x"), mireg.data.as_variable(y, "y")]
+    return [points.values for points in set_up("mutual_info", variables, method=method).inputs]
+
+
+def _against_baseline(
+    work: str, x: Any, y: Any, target: float | None, k: int = 3, preprocess: str = "auto"
+) -> Race:
+    columns = _prepared(x, y, "ksg1") if preprocess == "auto" else [x, y]
+    peer = partial(baselines.careful_ksg, *columns, baselines.fastest_counter(*columns, k), k)
+    ours = estimate(x, y, k=k, preprocess=preprocess)
+    return Race(work, ours, "careful SciPy", peer, target, same_value=True)
+
+
+def _sklearn(x: Any, y: Any, k: int = 3) -> Call:
+    return partial(feature_selection.mutual_info_regression, x, y.ravel(), n_neighbors=k)
+
+
+def pairs(rows: Callable[[int], int]) -> Iterator[Race]:
+    for n in dict.fromkeys(map(rows, (100, 1000, 10**4, 10**5, 10**6))):
+        x, y = workloads.pair(n)
+        work, large = f"ksg1, 1+1, N = {n:,}", n >= 10**4
+        target = 30 if large else 10 if n == 100 else None
+        yield Race(work, estimate(x, y), "scikit-learn", _sklearn(x, y), target)
+        yield _against_baseline(work, x, y, 10 if large else None)
+        floor = partial(np.argsort, np.stack([x[:, 0], y[:, 0]]))
+        yield Race(work, estimate(x, y), "argsort of both columns", floor)
+
+
+def growth(rows: Callable[[int], int]) -> Iterator[Race]:
+    for n in dict.fromkeys(map(rows, (10**4, 10**5, 10**6, 10**7))):
+        whole, tenth = estimate(*workloads.pair(n)), estimate(*workloads.pair(n // 10))
+        yield Race(f"ksg1, 1+1, N = {n:,}", whole, "a tenth of the rows", tenth, 1 / 15)
+
+
+def shapes(rows: Callable[[int], int]) -> Iterator[Race]:
+    for n, width, target in ((rows(10**5), 1, 10), (rows(10**4), 3, 15)):
+        gaussian = estimate(*workloads.pair(n, width))
+        for shape in list(workloads.SHAPES)[1:]:
+            x, y = workloads.pair(n, width, shape)
+            work = f"ksg1, {width}+{width}, N = {n:,}, {shape}"
+            yield _against_baseline(work, x, y, target)
+            if width == 1:
+                yield Race(work, estimate(x, y), "scikit-learn", _sklearn(x, y), 30)
+            yield Race(work, estimate(x, y), "Gaussian data", gaussian, 1 / 3)
+            if width == 1 and shape in ("heavy-tailed", "unequal scales"):
+                yield _against_baseline(f"{work}, raw", x, y, None, preprocess="none")
+
+
+def neighbours(rows: Callable[[int], int]) -> Iterator[Race]:
+    x, y = workloads.pair(rows(10**5))
+    for k in (1, 10, 50):
+        yield _against_baseline(f"ksg1, 1+1, N = {len(x):,}, k = {k}", x, y, None, k)
+
+
+def vectors(rows: Callable[[int], int]) -> Iterator[Race]:
+    sizes = (2, 10**5, 15), (3, 10**4, 15), (5, 10**4, 15), (25, 5000, 25), (50, 5000, None)
+    for width, n, target in sizes:
+        x, y = workloads.pair(rows(n), width)
+        yield _against_baseline(f"ksg1, {width}+{width}, N = {len(x):,}", x, y, target)
+
+
+def estimators(rows: Callable[[int], int]) -> Iterator[Race]:
+    """Every registered estimator of MI that takes numbers, beside ksg1."""
+    targets = dict.fromkeys(["ksg2", "bi_ksg", "3kl", "gao", "approx_ksg", "lnc"], 1 / 2)
+    for n, width in ((rows(10**5), 1), (rows(10**4), 3)):
+        x, y = workloads.pair(n, width)
+        for name, description in mireg.estimators().items():
+            takes_numbers = description.accepts in ("numeric", "any")
+            fits = width <= (description.max_columns or width)
+            if description.mutual_info and takes_numbers and fits and name != "ksg1":
+                target = 1 / 1.5 if (name, width) == ("auto", 1) else targets.get(name)
+                work = f"{name}, {width}+{width}, N = {n:,}"
+                yield Race(work, estimate(x, y, name), "ksg1", estimate(x, y), target)
+
+
+def specialists(rows: Callable[[int], int]) -> Iterator[Race]:
+    for width in (1, 2):
+        x, y = workloads.pair(rows(20_000), width)
+        peer = partial(baselines.batched_gknn, *_prepared(x, y, "gknn"))
+        for name in ("gknn", "big_knn"):
+            work = f"{name}, {width}+{width}, N = {len(x):,}"
+            yield Race(work, estimate(x, y, name), "batched SVD", peer, 10, name == "gknn")
+    label, signal = workloads.labelled(rows(10**5))
+    peer = partial(feature_selection.mutual_info_classif, signal, label)
+    yield Race(
+        f"ross, N = {len(label):,}", estimate(label, signal, "ross"), "scikit-learn", peer, 30
+    )
+    x, y, z = workloads.conditional(rows(10**5))
+    peer = partial(ennemi.estimate_mi, y[:, 0], x[:, 0], cond=z[:, 0], max_threads=1)
+    yield Race(f"ksg1, 1+1 given 1, N = {len(x):,}", estimate(x, y, given=z), "ennemi", peer, 15)
+
+
+def analyses(rows: Callable[[int], int]) -> Iterator[Race]:
+    table, target = workloads.features(rows(10**5), 100)
+    peer, size = _sklearn(table, target), f"100 columns, N = {len(table):,}"
+    for method, wanted in (("ksg1", 40), ("auto", 20)):
+        ours = partial(mireg.rank_features, table, target, method=method, workers=1)
+        yield Race(f"rank_features, {method}, {size}", ours, "scikit-learn", peer, wanted)
+    ours = partial(mireg.sklearn.mutual_info_regression, table, target, n_jobs=1)
+    yield Race(f"mireg.sklearn.mutual_info_regression, {size}", ours, "scikit-learn", peer, 20)
+    table = workloads.features(rows(10**4), 50)[0]
+    peer, size = (
+        partial(ennemi.pairwise_mi, table, max_threads=1),
+        f"50 columns, N = {len(table):,}",
+    )
+    for method, wanted in (("ksg1", 40), ("auto", 20)):
+        ours = partial(mireg.mi_matrix, table, method=method, workers=1)
+        yield Race(f"mi_matrix, {method}, {size}", ours, "ennemi", peer, wanted)
+    x, y = workloads.pair(rows(2000))
+    rng = np.random.default_rng(0)
+    yield Race(
+        f"independence_test, 999 resamples, N = {len(x):,}",
+        partial(mireg.independence_test, x, y, workers=1),
+        "scikit-learn",
+        lambda: [_sklearn(x, rng.permutation(y))() for _ in range(1000)],
+        50,
+    )
+    a, b = (column[:, 0] for column in workloads.pair(rows(10**4)))
+    ours = partial(mireg.lagged_mi, a, b, range(20), workers=1)
+    peer = partial(ennemi.estimate_mi, b, a, range(20), max_threads=1)
+    yield Race(f"lagged_mi, 20 lags, N = {len(a):,}", ours, "ennemi", peer)
+
+
+def threads(rows: Callable[[int], int]) -> Iterator[Race]:
+    for n, width in ((rows(10**5), 1), (rows(10**6), 1), (rows(10**5), 2), (rows(10**5), 4)):
+        x, y = workloads.pair(n, width)
+        work = f"ksg1, {width}+{width}, N = {n:,}, two threads"
+        yield Race(work, estimate(x, y, workers=2), "one thread", estimate(x, y), 1.8, True)
+    rank = partial(mireg.rank_features, *workloads.features(rows(10**5), 20), method="ksg1")
+    work = f"rank_features, 20 columns, N = {rows(10**5):,}, two threads"
+    yield Race(work, partial(rank, workers=2), "one thread", partial(rank, workers=1), 1.8)
+
+
+def processes(rows: Callable[[int], int]) -> Iterator[Race]:
+    def command(*arguments: str | os.PathLike[str]) -> Call:
+        return partial(subprocess.run, arguments, check=True, capture_output=True)
+
+    program = Path(sys.executable).with_name("mireg")
+    ours = command(program, "estimate", PENGUINS, "-x", "flipper_length_mm", "-y", "body_mass_g")
+    imports = command(sys.executable, "-c", "import numba, pandas")
+    yield Race("mireg estimate on the penguins, from process start", ours, "imports alone", imports)
+    trials, task = rows(2000), mireg.distribution("gaussian", r=0.6)
+
+    def tournament() -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            suite = Path(folder, "suite.toml")
+            suite.write_text(SUITE.format(trials=trials))
+            mireg.tournament(suite, estimators=["ksg1"], out=Path(folder, "results"))
+
+    yield Race(
+        f"tournament of {trials:,} trials at N = 10,000, with workers and report",
+        tournament,
+        "a bare loop",
+        lambda: [estimate(*task.sample(10_000, seed))() for seed in range(trials)],
+    )
+
+
+SECTIONS = {
+    section.__name__: section
+    for section in (
+        *(pairs, growth, shapes, neighbours, vectors, estimators),
+        *(specialists, analyses, threads, processes),
+    )
+}
