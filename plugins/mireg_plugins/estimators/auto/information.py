@@ -9,6 +9,7 @@ from mireg import Result
 from mireg.data import Variable
 from mireg_plugins.estimators.auto import channels, discrete
 from mireg_plugins.estimators.auto.delegate import Delegate
+from mireg_plugins.estimators.modelling.halves import searchable_rows
 
 FEWEST_ROWS_FOR_MODELS = 50
 MOST_COLUMNS_FOR_KSG = 6  # in more, KSG errs either way, so its being larger proves nothing
@@ -66,11 +67,11 @@ def _of_many_columns(x: Variable, y: Variable, countable: bool, delegate: Delega
 def _best(found: list[Result], n: int) -> Result:
     """The first estimate, unless a rival is clearly larger. Each errs low when it fails.
 
-    Noise is about 1 / sqrt(n). A rival has to stand out from 0, or the largest of several would
+    Noise is about 1 / sqrt(rows read). A rival has to stand out from 0, or the largest of several would
     invent dependence. It needs a wider lead over one normal component, which is then the most
     precise estimate that there is.
     """
-    first, noise = found[0], 1 / math.sqrt(n)
+    first, noise = found[0], 1 / math.sqrt(searchable_rows(n))
     lead = 2.5 if (first.params or {}).get("components") == 1 else 0.5
     rival = max(found, key=lambda result: result.value)
     return rival if rival.value > max(first.value + lead * noise, 2.5 * noise) else first

@@ -25,14 +25,16 @@ def entropy(x: Floats, *, components: int, rng: int) -> Result:
         scale, fits = fit_halves(scales, components if width <= MOST_COLUMNS else 1, rng)
         terms = np.zeros(n)
         for fold, fit in fits.items():
-            log_densities, cdfs = transport(fit.mixture, scale.rows, every[:0], every)
+            log_densities, cdfs = transport(
+                fit.mixture, scale.rows, every[:0], every, halves.searchable_rows(n)
+            )
             missed = misfit(cdfs, none, fold)
             require_fit(missed, n)
             seen = log_densities[halves.folds(n)[fold][0]]
             terms[order] -= np.maximum(log_densities, seen.min() - 5) + missed * (
                 width <= MOST_SEARCHED_COLUMNS
             )
-    terms = terms / len(fits) + np.log(x.std(axis=0)).sum() - scale.log_jacobian
+    terms = terms / len(fits) - scale.log_jacobian
     size = max(fit.mixture.size for fit in fits.values())
     return Result(
         float(terms.mean()), terms, params={"components": size}, reason=f"Fitted to {scale.name}."

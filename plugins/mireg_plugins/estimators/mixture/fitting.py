@@ -11,7 +11,7 @@ from mireg_plugins.estimators.modelling import Floats
 from mireg_plugins.estimators.modelling.halves import folds
 
 MOST_COLUMNS = 16
-MOST_ROWS = 50_000
+PLENTY_OF_ROWS = 20_000  # past this many, a fit takes only a share of its half
 MAX_STEPS = 40
 MIN_STEPS = 12
 # The estimate is read on training and held-out rows alike, so a little overfitting does it less
@@ -82,9 +82,10 @@ def require_rows(n: int, width: int) -> None:
 def fit_halves(scales: list[Scale], limit: int, seed: int) -> tuple[Scale, dict[int, Fit]]:
     """The scale that suits a mixture best, and the fit on it for each fold."""
     n, width = scales[0].rows.shape
+    most_rows = max(PLENTY_OF_ROWS, n // 16)
 
     def ladder(scale: Scale, fold: int) -> Ladder:
-        train, test = (scale.rows[rows[:MOST_ROWS]] for rows in folds(n)[fold])
+        train, test = (scale.rows[rows[:most_rows]] for rows in folds(n)[fold])
         return Ladder(train, test, scale.log_jacobian, np.random.default_rng([seed, fold]))
 
     # The scales race over the small sizes, and only the leader goes on.

@@ -93,8 +93,10 @@ def _read_fit(fit: Fit, scale: Scale, scores: Scale, fold: int) -> tuple[Floats,
     n, width = scale.rows.shape
     x, y, z = scale.columns
     xz = np.concatenate([x, z])
-    log_given_x, cdfs_given_x = transport(fit.mixture, scale.rows, xz, y)
-    log_alone, cdfs_alone = transport(fit.mixture, scale.rows, z, y)
+    searched = halves.searchable_rows(n)
+    with_remainder = width <= MOST_SEARCHED_COLUMNS
+    log_given_x, cdfs_given_x = transport(fit.mixture, scale.rows, xz, y, searched * with_remainder)
+    log_alone, cdfs_alone = transport(fit.mixture, scale.rows, z, y, searched)
     terms = log_given_x - log_alone
     # A held-out row that lies far from every component can have any ratio at all.
     seen = terms[halves.folds(n)[fold][0]]
@@ -102,6 +104,6 @@ def _read_fit(fit: Fit, scale: Scale, scores: Scale, fold: int) -> tuple[Floats,
 
     misfit_alone = misfit(cdfs_alone, scores.rows[:, z], fold)
     require_fit(misfit_alone, n)
-    if width > MOST_SEARCHED_COLUMNS:
+    if not with_remainder:
         return terms, 0.0
     return terms, misfit(cdfs_given_x, scores.rows[:, xz], fold) - misfit_alone

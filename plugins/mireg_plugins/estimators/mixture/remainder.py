@@ -14,7 +14,6 @@ import numpy as np
 
 from mireg import DegenerateDataError, kernels
 from mireg_plugins.estimators.modelling import Floats
-from mireg_plugins.estimators.modelling.halves import searchable_rows
 
 NEIGHBOURS = 10
 MOST_SEARCHED_COLUMNS = 6  # in more, neighbours see too little of a misfit to repay their noise
@@ -27,9 +26,8 @@ def misfit(cdfs: Floats, condition: Floats, fold: int) -> float:
     This is KSG's formula, with the known volume of a box in place of the count in the CDFs.
     The condition's columns are normal scores.
     """
-    used = searchable_rows(len(cdfs), cdfs.shape[1] + condition.shape[1])
-    queries = np.array_split(np.arange(used), 2)[fold]
-    cdfs, condition = cdfs[:used], condition[:used] / math.sqrt(12)  # a uniform column's spread
+    queries = np.array_split(np.arange(len(cdfs)), 2)[fold]
+    condition = condition[: len(cdfs)] / math.sqrt(12)  # the spread of a uniform column
     radii = kernels.kth_distance(np.hstack([condition, cdfs]), NEIGHBOURS, rows=queries)
     radii = np.maximum(radii, 1e-12)
     if condition.shape[1]:

@@ -17,7 +17,7 @@ class Scale:
 
     Attributes:
         columns: Which columns belong to x, to y and to z.
-        log_jacobian: What makes a mean log density on this scale comparable with the others.
+        log_jacobian: What turns a mean log density on this scale into one on the original.
     """
 
     name: str
@@ -37,9 +37,12 @@ class Scale:
 
 def candidate_scales(x: Floats, y: Floats, z: Floats) -> list[Scale]:
     """Smooth normal scores, then standard units. Columns that add nothing are left out."""
-    rows = np.hstack([z, x, y])
-    rows = (rows - rows.mean(axis=0)) / rows.std(axis=0)
-    scores, log_jacobians = smooth_scores(rows)
+    raw = np.hstack([z, x, y])
+    if (raw == raw[0]).all(axis=0).any():
+        raise DegenerateDataError(
+            "mixture cannot fit a constant column. Keep the default preprocess."
+        )
+    (rows, log_units), (scores, log_slopes) = _standard_units(raw), smooth_scores(raw)
     in_z, in_x, in_y = np.split(np.arange(rows.shape[1]), [z.shape[1], z.shape[1] + x.shape[1]])
 
     def fresh(columns: Rows, known: Rows) -> Rows:
@@ -60,9 +63,17 @@ def candidate_scales(x: Floats, y: Floats, z: Floats) -> list[Scale]:
     kept = np.concatenate([in_x, in_y, in_z])
     of_x, of_y, of_z = np.split(np.arange(len(kept)), [len(in_x), len(in_x) + len(in_y)])
     return [
-        Scale("normal scores", scores[:, kept], (of_x, of_y, of_z), log_jacobians[kept].sum()),
-        Scale("the columns' own scales", rows[:, kept], (of_x, of_y, of_z), 0.0),
+        Scale("normal scores", scores[:, kept], (of_x, of_y, of_z), log_slopes[kept].sum()),
+        Scale("the columns' own scales", rows[:, kept], (of_x, of_y, of_z), log_units[kept].sum()),
     ]
+
+
+def _standard_units(columns: Floats) -> tuple[Floats, Floats]:
+    """Standardised columns, and the log slope of each map."""
+    largest = np.abs(columns).max(axis=0)
+    bounded = columns / largest  # so that squares cannot overflow
+    spread = bounded.std(axis=0)
+    return (bounded - bounded.mean(axis=0)) / spread, -np.log(largest) - np.log(spread)
 
 
 def _is_independent(columns: Floats) -> NDArray[np.bool_]:
@@ -96,6 +107,6 @@ def smooth_scores(columns: Floats) -> tuple[Floats, Floats]:
         scores[:, index] = np.interp(column, quantiles, heights)
         # The log of a gap that spans few rows reads low by a known amount.
         spans = np.diff(ranks)
-        log_gaps = np.log(np.diff(quantiles) * spans) - digamma(spans)
+        log_gaps = np.log(np.diff(quantiles)) + np.log(spans) - digamma(spans)
         log_slopes[index] = spans @ (np.log(np.diff(heights)) - log_gaps) / (n - 1)
     return scores, log_slopes

@@ -9,11 +9,13 @@ from mireg_plugins.estimators.mixture.em import Mixture
 from mireg_plugins.estimators.modelling import VECTOR_MATH, Floats, Rows
 from mireg_plugins.estimators.modelling.exponential import decay
 
-NEGLIGIBLE = 1e-7  # a component's weight, below which its CDF is not worth computing
+NEGLIGIBLE = 1e-6  # a component's weight, below which its CDF is not worth computing
 
 
-def transport(mixture: Mixture, rows: Floats, given: Rows, target: Rows) -> tuple[Floats, Floats]:
-    """Each row's log q(target | given), and the successive conditional CDFs of its target columns.
+def transport(
+    mixture: Mixture, rows: Floats, given: Rows, target: Rows, n_cdfs: int
+) -> tuple[Floats, Floats]:
+    """Each row's log q(target | given), and successive conditional CDFs for the first rows.
 
     This is the Rosenblatt transform. Where the mixture q is right, the CDFs are uniform on the
     unit cube and independent of the given columns.
@@ -22,7 +24,7 @@ def transport(mixture: Mixture, rows: Floats, given: Rows, target: Rows) -> tupl
     whiteners = np.linalg.inv(np.linalg.cholesky(mixture.covariances[:, order][:, :, order]))
     offsets = np.einsum("kij,kj->ik", whiteners, mixture.means[:, order])
     log_heights = np.log(np.einsum("kii->ik", whiteners) / math.sqrt(2 * math.pi))
-    log_densities, cdfs = np.empty(len(rows)), np.empty((len(rows), len(target)))
+    log_densities, cdfs = np.empty(len(rows)), np.empty((n_cdfs, len(target)))
     # Components come last, so that the loops over them vectorise.
     inputs = (
         rows[:, order],
@@ -67,9 +69,10 @@ def _transport(
             for earlier in range(column + 1):
                 for k in range(size):
                     deviations[k] += whiteners[column, earlier, k] * rows[row, earlier]
-            if column >= n_given:
-                log_total = _normalise(log_joint, weights)
-                log_given = log_total if column == n_given else log_given
+            if column == n_given:
+                log_given = _normalise(log_joint, weights)
+            if column >= n_given and row < len(cdfs):
+                _normalise(log_joint, weights)
                 below = 0.0
                 for k in range(size):
                     if weights[k] > NEGLIGIBLE:

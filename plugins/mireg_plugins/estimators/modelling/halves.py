@@ -29,6 +29,6 @@ def folds(n: int) -> list[tuple[Rows, Rows]]:
     return [(even, odd), (odd, even)]
 
 
-def searchable_rows(n: int, width: int) -> int:
+def searchable_rows(n: int, width: float = math.inf) -> int:
     """How many of n rows a neighbour search can take, if its time is to stay linear in n."""
     return n if width <= 3 else min(n, math.isqrt(PAIRS_PER_ROW * n))
