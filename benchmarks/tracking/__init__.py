@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
-# asv makes only this folder importable, and the workloads lie above it. The checkout goes last on
-# the path, so that `import mireg` still finds the commit under test and not the working tree.
-sys.path.append(str(Path(__file__).parents[2]))
+CHECKOUT = Path(__file__).parents[2]
+
+# asv makes only this folder importable, but the workloads lie above it, and outside plugins are
+# installed in .asv/plugins. Both go last, so that `import mireg` finds the commit under test.
+sys.path += [str(CHECKOUT), str(CHECKOUT / ".asv" / "plugins")]
