@@ -1,5 +1,6 @@
 """Runs jobs on Dask, in chunks that are long enough to be worth a task each."""
 
+import logging
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -11,6 +12,8 @@ from uuid import uuid4
 import cloudpickle
 import dask
 import distributed
+from distributed.client import ClosedClientError
+from distributed.utils import silence_logging_cmgr
 
 from mireg.errors import InputError, MiregError, PluginError
 from mireg.execution.manifest import Manifest
@@ -20,6 +23,7 @@ CHUNK_SECONDS = 0.5
 LONGEST_CHUNK = 1000
 CONNECT_SECONDS = 10
 WORKERLESS_SECONDS = 60
+PARCEL = "mireg-parcel-"
 
 # On a worker: the function of each run, unpickled once so that what it has prepared is reused.
 _functions: dict[str, Callable[[Any], Any]] = {}
@@ -35,25 +39,25 @@ def run_on_cluster(
     alone: bool,
 ) -> Generator[tuple[int, Any], None, None]:
     """Yield ``(position, function(item))`` in any order. Dask reruns the work of a lost worker."""
+    run = uuid4().hex
     with _connect(scheduler) as client:
-        _await_worker(client)
-        _check_workers(client, manifest)
-        run = uuid4().hex
-        # A task rather than scattered data, which would be lost with the workers that held it.
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
-            parcel = client.submit(bytes, cloudpickle.dumps((manifest, function)), key=run)
         try:
-            yield from _feed(client, f"run {run}", parcel, items, alone)
+            _await_worker(client)
+            _check_workers(client, manifest)
+            # A task rather than scattered data, which would be lost with the workers that held it.
+            with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+                pickled = cloudpickle.dumps((manifest, function))
+                parcel = client.submit(bytes, pickled, key=PARCEL + run)
+            yield from _feed(client, run, parcel, items, alone)
         except distributed.KilledWorker as error:
             address = error.last_worker.address
             raise MiregError(f"One job ended several workers, last {address}.") from error
-        except (distributed.CancelledError, OSError) as error:
-            raise MiregError(f"The Dask scheduler dropped the run: {error}") from error
+        except (distributed.CancelledError, OSError, ClosedClientError) as error:
+            raise MiregError(f"The connection to the Dask scheduler was lost: {error}") from error
         finally:
-            with suppress(OSError):
-                if client.status == "running":
-                    client.cancel(parcel)
-                    client.run(_forget, f"run {run}", on_error="ignore")
+            if client.status == "running":
+                with suppress(OSError):
+                    client.run(_forget, run, on_error="ignore")
 
 
 @contextmanager
@@ -65,7 +69,8 @@ def _connect(scheduler: Any) -> Iterator[Any]:
         client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from error
-    with client:
+    # A lost scheduler is reported once, by us, and not as Dask's tracebacks besides.
+    with silence_logging_cmgr(logging.CRITICAL), client:
         yield client
 
 
@@ -133,11 +138,13 @@ def _run_chunk(run: str, parcel: bytes, chunk: bytes) -> tuple[list[Any], float]
     """On a worker: answer the first items, and leave the rest if those took long."""
     with _functions_lock:
         if run not in _functions:
+            worker = distributed.get_worker()
+            for abandoned in [old for old in _functions if PARCEL + old not in worker.data]:
+                _forget(abandoned)  # Its client was killed, and Dask has dropped its parcel.
             manifest, function = cloudpickle.loads(parcel)
             # This worker may have joined after the check.
             if problems := manifest.problems():
-                address = distributed.get_worker().address
-                raise PluginError(f"Worker {address} {' and '.join(problems)}.")
+                raise PluginError(f"Worker {worker.address} {' and '.join(problems)}.")
             manifest.install()
             _functions[run] = function
         function = _functions[run]

@@ -49,12 +49,18 @@ def core_digest(*patterns: str) -> str:
 
 
 def versions(libraries: Iterable[str]) -> dict[str, str]:
-    """The version of each distribution that provides one of these top-level modules."""
-    names = {name for library in libraries for name in _providers().get(library, ())}
-    return {name: metadata.version(name) for name in sorted(names)}
+    """The version of each of these top-level modules, apart from mireg and Python's own."""
+    wanted = set(libraries) - {"mireg", *sys.stdlib_module_names}
+    providers = metadata.packages_distributions() if wanted else {}
+    return {name: _version(providers[name][0]) for name in sorted(wanted & providers.keys())}
 
 
-_providers = cache(metadata.packages_distributions)
+def _version(name: str) -> str:
+    package = metadata.distribution(name)
+    if package.read_text("direct_url.json") is None:
+        return package.version
+    # From a folder or a repository, it can be installed again with new code and the same number.
+    return f"{package.version} ({digest(package.read_text('RECORD') or '')[:6]})"
 
 
 def is_library(module: str) -> bool:
@@ -84,7 +90,8 @@ class SourceReader:
     """Follows imports from some modules through their own packages. It reads each file once."""
 
     def __init__(self) -> None:
-        self._modules: dict[str, tuple[str, set[str], set[str]] | None] = {}
+        self._is_library = cache(is_library)
+        self._scan = cache(_scan_module)
 
     def read(self, modules: Iterable[str]) -> Footprint:
         """The footprint of these modules, and of the local code that they import."""
@@ -94,7 +101,7 @@ class SourceReader:
         while pending:
             seen.add(module := pending.pop())
             package = module.partition(".")[0]
-            if package not in own and is_library(package):
+            if package not in own and self._is_library(package):
                 libraries.add(package)
             elif scanned := self._scan(module):
                 hashes.append(scanned[0])
@@ -102,16 +109,12 @@ class SourceReader:
                 pending |= {*scanned[2], module.rpartition(".")[0] or module} - seen
         return Footprint(digest(*sorted(hashes)), frozenset(words), frozenset(libraries))
 
-    def _scan(self, module: str) -> tuple[str, set[str], set[str]] | None:
-        """One module's hash, its text constants, and the modules that it may import."""
-        if module not in self._modules:
-            spec = _locate(module)
-            path = Path(spec.origin) if spec and spec.origin else None
-            self._modules[module] = _scan_file(module, path) if path and path.is_file() else None
-        return self._modules[module]
 
-
-def _scan_file(module: str, path: Path) -> tuple[str, set[str], set[str]]:
+def _scan_module(module: str) -> tuple[str, set[str], set[str]] | None:
+    """One module's hash, its text constants, and the modules that it may import."""
+    spec = _locate(module)
+    if not (spec and spec.origin and (path := Path(spec.origin)).is_file()):
+        return None
     source = path.read_bytes()
     is_package = path.stem == "__init__"
     hashed = digest(source, *(_data_digests(path.parent) if is_package else ()))

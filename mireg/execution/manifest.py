@@ -54,11 +54,13 @@ class Manifest:
                     gather((kind, other), reached)
             return reached
 
+        parts = {plugin: [footprints[part] for part in gather(plugin, set())] for plugin in wanted}
+        known = versions(name for each in footprints.values() for name in each.libraries)
         fingerprints, libraries = {}, {}
-        for plugin in wanted:
-            parts = [footprints[part] for part in gather(plugin, set())]
-            fingerprints[plugin] = digest(*sorted(part.digest for part in parts))
-            libraries[plugin] = versions({name for part in parts for name in part.libraries})
+        for plugin, used in parts.items():
+            fingerprints[plugin] = digest(*sorted(part.digest for part in used))
+            imported = {name for part in used for name in part.libraries}
+            libraries[plugin] = {name: known[name] for name in known if name in imported}
         shipped = {
             (kind, name): pickled_by_value(catalogue(kind)[name])
             for kind, name in footprints

@@ -86,4 +86,6 @@ class _Surveyor(cloudpickle.Pickler):  # type: ignore[misc]
         reduced = super().reducer_override(value)
         if reduced is NotImplemented and isinstance(value, FunctionType | type):
             self.modules.add(value.__module__)  # It travels by name, so its source counts.
+        elif isinstance(value, type) and len(reduced) > 2:  # cloudpickle adds a random id.
+            return reduced[0], (value.__qualname__, value.__bases__), *reduced[2:]
         return reduced

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-import mireg
 from mireg import measures
+from mireg.analysis import independence_test
 from mireg.contracts import Task
 from mireg.data import as_variable
 from mireg.harness.setup import BASELINE, Setup
@@ -59,8 +59,10 @@ def _feature_ranking(setup: Setup, sample: Sample, task: Task, seed: int) -> Rea
 
 def _test(setup: Setup, sample: Sample, task: Task, seed: int) -> Reading:
     x, y, *condition = sample
-    design = {key: setup.protocol[key] for key in ("null", "n_resamples")} | {"progress": False}
-    test = mireg.independence_test(x, y, given=_only(condition), **design, **_options(setup))
+    design = {key: setup.protocol[key] for key in ("null", "n_resamples")}
+    test = independence_test(
+        x, y, given=_only(condition), progress=False, **design, **_options(setup)
+    )
     return test.statistic, {"pvalue": test.pvalue, "null": test.null}
 
 

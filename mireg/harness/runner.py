@@ -11,6 +11,7 @@ from mireg.contracts import Parameter
 from mireg.execution import Casualty, Limits, Scheduler, isolate
 from mireg.execution.manifest import catalogue
 from mireg.harness.plan import Plan, make_plan
+from mireg.harness.progress import trial_bar
 from mireg.harness.setup import Outcome
 from mireg.harness.store import Store, open_store
 from mireg.harness.suite import SEED, TIMEOUT, entries, load_suite
@@ -121,9 +122,6 @@ def _run(
     workers: int,
     show_progress: bool,
 ) -> None:
-    from rich import progress
-    from rich.console import Console
-
     from mireg.harness.trial import TrialRunner, describe_machine
 
     timed = {key for key, setup in plan.setups.items() if setup.protocol["kind"] == "timing"}
@@ -137,37 +135,18 @@ def _run(
         scheduler=scheduler,
         workers=workers,
     )
-    bars = progress.Progress(
-        progress.TextColumn("{task.description}"),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TextColumn("{task.fields[failed]} failed,"),
-        progress.TimeElapsedColumn(),
-        progress.TextColumn("so far,"),
-        progress.TimeRemainingColumn(),
-        progress.TextColumn("left"),
-        console=Console(stderr=True),
-        refresh_per_second=2,
-        speed_estimate_period=600,
-        disable=not (show_progress and trials),
-    )
-    with bars:
-        for title, alone in (("Trials", False), ("Timing trials", True)):
-            stage = [trial for trial in trials if (trial[0] in timed) == alone]
-            if not stage:
-                continue
-            bar, failed = bars.add_task(title, total=len(stage), failed=0), 0
-            with closing(run(stage, alone=alone)) as outcomes:
-                for done, (position, outcome) in enumerate(outcomes, 1):
-                    if isinstance(outcome, Casualty):
-                        # A dead process cannot say where it ran.
-                        machine = describe_machine() if scheduler is None else "{}"
-                        outcome = Outcome(
-                            outcome.status, outcome.seconds, reason=outcome.reason, machine=machine
-                        )
-                    key, repetition = stage[position]
-                    store.add(key, repetition, plan.setups[key].seed(repetition), outcome)
-                    failed += outcome.status not in ("ok", "declined")
-                    # The time left is judged from the last thousand updates: let those be all.
-                    if done % (len(stage) // 1000 + 1) == 0 or done == len(stage):
-                        bars.update(bar, completed=done, failed=failed)
+    for title, alone in (("Trials", False), ("Timing trials", True)):
+        if not (stage := [trial for trial in trials if (trial[0] in timed) == alone]):
+            continue
+        bar = trial_bar(title, len(stage), visible=show_progress)
+        with bar as count, closing(run(stage, alone=alone)) as outcomes:
+            for position, outcome in outcomes:
+                if isinstance(outcome, Casualty):
+                    # A dead process cannot say where it ran.
+                    machine = describe_machine() if scheduler is None else "{}"
+                    outcome = Outcome(
+                        outcome.status, outcome.seconds, reason=outcome.reason, machine=machine
+                    )
+                key, repetition = stage[position]
+                store.add(key, repetition, plan.setups[key].seed(repetition), outcome)
+                count(methods[key], outcome)

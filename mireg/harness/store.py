@@ -71,7 +71,7 @@ def open_store(folder: Path, *, create: bool) -> Iterator["Store"]:
         with closing(sqlite3.connect(path, isolation_level=None)) as connection:
             yield Store(connection, path)
     except (OSError, sqlite3.DatabaseError) as error:
-        raise InputError(f"Cannot use {path}: {error}") from error
+        raise InputError(f"Cannot keep a tournament in {folder}: {error}") from error
     finally:
         lock.release()
 

@@ -87,7 +87,7 @@ class Suite:
 
 def load_suite(source: str | Path) -> Suite:
     """A built-in suite by its name, or a suite file by its path."""
-    path = SUITES.get(source, Path(source)) if isinstance(source, str) else source
+    path = SUITES.get(str(source), Path(source))
     if not path.is_file() and not path.suffix:
         raise unknown_name("suite", str(source), SUITES)
     try:
@@ -170,7 +170,9 @@ def _round(table: dict[str, Any], number: int) -> Round:
 
 
 def _expand(kind: Kind, item: Any) -> list[Entry]:
-    table: dict[str, Any] = {kind: item} if isinstance(item, str) else _table(item, f"Each {kind}")
+    if not isinstance(item, str | dict):
+        raise InputError(f'Give each {kind} as "NAME", "NAME:a=1" or a table, not as {item!r}.')
+    table: dict[str, Any] = {kind: item} if isinstance(item, str) else item
     keys = [Parameter(kind, ""), *([Parameter("group", "")] if kind == "distribution" else [])]
     options = _options(table, keys, f"a table for one {kind}", also=["params", "sweep"])
     if not options[kind]:

@@ -37,10 +37,11 @@ from mireg import Estimator
 from mireg.execution import Manifest
 from mireg.registry import Origin, installed
 
-def fingerprint(scale=2, body="scale * x", jitted="x + 1", callee="0.0", padding=0):
+def fingerprint(scale=2, body="Settings.factor * x", jitted="x + 1", callee="0.0", padding=0):
     cell = {"__name__": "__main__", "numba": numba, "scale": scale}
     exec("\\n" * padding + f'''
 kernel = numba.njit(lambda x: {jitted})
+class Settings: factor = scale
 def helper(x): return {body} if x in {{"a", "b", "c"}} else kernel(x)
 def mine(x, y): return helper(x), "other"
 def other(x, y): return {callee}
@@ -49,8 +50,9 @@ def other(x, y): return {callee}
         installed().estimators.add(Estimator(name=name, mutual_info=cell[name]), Origin("notebook"))
     return Manifest.of(["mine"]).fingerprints["estimator", "mine"]
 
-print(fingerprint(), fingerprint(padding=3), fingerprint(scale=3), fingerprint(body="scale + x"),
-      fingerprint(jitted="x + 2"), fingerprint(callee="1.0"))
+print(fingerprint(), fingerprint(padding=3), fingerprint(scale=3),
+      fingerprint(body="Settings.factor + x"), fingerprint(jitted="x + 2"),
+      fingerprint(callee="1.0"))
 """
 
 

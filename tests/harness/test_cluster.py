@@ -26,8 +26,10 @@ def test_spread_keeps_the_order_and_passes_errors_on(scheduler_address):
 
 
 def test_a_cluster_gives_the_values_of_one_machine(tmp_path, write_suite, enter, scheduler_address):
-    enter("by_hand", lambda x, y: os._exit(1) if x[0, 0] < -2 else float(x[0, 0]))
-    suite = write_suite(ROUND, 'kind = "timing"\ntasks = ["gaussian"]\nn = 50\nrepetitions = 3')
+    enter("by_hand", lambda x, y: os._exit(1) if len(x) == 40 else float(x[0, 0]))
+    suite = write_suite(
+        ROUND, 'kind = "timing"\ntasks = ["gaussian"]\nn = [40, 50]\nrepetitions = 1'
+    )
     here, there = (
         mireg.tournament(
             suite, estimators=["ksg1", "by_hand"], out=tmp_path / name, scheduler=scheduler

@@ -35,7 +35,7 @@ def test_quick_enters_every_estimator():
         ('tasks = [{ distribution = "gaussian", sweep = { r = [] } }]', "combinations"),
         ('tasks = [{ distribution = "gaussian", parms = {} }]', "Did you mean 'params'"),
         ("tasks = [{ params = {} }]", "needs the key distribution"),
-        ("tasks = [3]", "must be a table"),
+        ("tasks = [3]", "Give each distribution as"),
         ("tasks = []", "empty"),
         ("n = 100", "no tasks"),
         (TASK + 'n = "many"', "n of the round must be a number"),

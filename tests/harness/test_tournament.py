@@ -26,13 +26,13 @@ def test_a_trial_can_be_reproduced_from_its_row(tmp_path, write_suite):
     tasks = '["gaussian:r=0.3", "labelled", "conditional_gaussian"]'
     suite = write_suite(f"tasks = {tasks}\nn = 200\nrepetitions = 2")
     results = mireg.tournament(suite, estimators=["ksg1:k=5", "ross"], out=tmp_path)
-    trials = pd.read_csv(tmp_path / "trials.csv", float_precision="round_trip")
+    trials = pd.read_csv(tmp_path / "trials.csv", converters={"value": str, "truth": float})
     for row in trials[trials["estimator"] == "ksg1:k=5"].itertuples():
         name, params = parse_spelling(row.task)
         task = mireg.distribution(name, **params)
         x, y, *z = task.sample(row.n, row.seed)
         assert (
-            row.value
+            float(row.value)
             == mireg.mutual_info(x, y, given=z[0] if z else None, method="ksg1", k=5).value
         )
         assert row.truth == task.mutual_info
@@ -189,3 +189,17 @@ def test_calibration_rounds_tell_a_sound_null_from_an_unsound_one(tmp_path, writ
     assert wide > 0.85
     assert 0.3 < narrow < 0.7
     assert {"false alarms", "power"} <= Page(tmp_path).texts
+
+
+def test_a_report_with_no_answer_at_all(tmp_path, write_suite, enter, capsys):
+    enter("broken", lambda x, y: 1 / 0, entropy_terms=lambda x, y: 1 / 0)
+    kinds = ["accuracy", "timing", "bias_correlation", "independence_test", "interval_coverage"]
+    suite = write_suite(*(f'kind = "{kind}"\n{ROUND}' for kind in kinds))
+    results = mireg.tournament(suite, estimators=["broken"], out=tmp_path, workers=1)
+    assert capsys.readouterr().err.count("broken failed (error): ZeroDivisionError") == 2
+    assert results.leaderboard[["coverage", "failed"]].to_numpy().tolist() == [[0, 6]]
+    assert "ZeroDivisionError: division by zero" in Page(tmp_path).texts
+
+    with closing(sqlite3.connect(tmp_path / "results.sqlite", isolation_level=None)) as store:
+        store.execute("DELETE FROM trials")  # As if stopped before the first trial.
+    assert rebuild(tmp_path).pending == 30

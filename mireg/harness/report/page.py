@@ -81,7 +81,7 @@ def _contents(results: "Tournament") -> dict[str, Any]:
         "heat": _heat_map(largest, order),
         "heat_sizes": f"{sizes[0]:,}" if len(sizes) == 1 else "the largest of each task",
         "heat_key": [_error_tile(error) for error in (-2, -0.5, -0.1, -0.02, 0, 0.02, 0.1, 0.5, 2)],
-        "rounds": [view for view in rounds if view.galleries or view.tables],
+        "rounds": [view for view in rounds if view.galleries or view.tables or view.accuracy],
         "constellations": constellations(results),
         "failures": failures[failures["status"] != "declined"].to_dict("records"),
         "declines": failures[failures["status"] == "declined"].to_dict("records"),

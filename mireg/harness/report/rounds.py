@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from mireg.harness.report import charts
 from mireg.harness.report.looks import Look, Looks
-from mireg.harness.report.tables import Table, number, round_tables
+from mireg.harness.report.tables import Table, accuracy_table, number, round_tables
 from mireg.harness.summaries import roc_curve
 
 if TYPE_CHECKING:
@@ -51,6 +51,7 @@ class RoundView:
     note: str
     galleries: list[Gallery]
     tables: list[Table]
+    accuracy: Table | None
 
 
 def view_round(results: "Tournament", round_: dict[str, Any], looks: Looks) -> RoundView:
@@ -59,17 +60,21 @@ def view_round(results: "Tournament", round_: dict[str, Any], looks: Looks) -> R
     cells = summary[summary["round"] == round_["name"]]
     trials = results.trials
     answers = trials[(trials["round"] == round_["name"]) & (trials["status"] == "ok")]
-    galleries = []
+    galleries, accuracy = [], None
     if not answers.empty:
         cells = cells[cells["estimator"].isin(answers["estimator"].unique())]
         shown = {"timing": "seconds", "feature_recovery": "precision"}.get(kind, round_.get("show"))
         if shown and cells["x"].nunique() > 1:
             galleries += [_curves(part, round_, shown, looks) for part in _charted(cells, round_)]
+        if kind == "accuracy":
+            accuracy = accuracy_table(cells)
         if kind == "bias_correlation":
             galleries.append(_bias_scatters(answers, looks))
         if kind == "feature_recovery":
             galleries.append(_roc_curves(answers, looks))
-    return RoundView(round_["name"], round_["note"], galleries, round_tables(results, round_))
+    return RoundView(
+        round_["name"], round_["note"], galleries, round_tables(results, round_), accuracy
+    )
 
 
 def _charted(cells: pd.DataFrame, round_: dict[str, Any]) -> list[pd.DataFrame]:

@@ -96,6 +96,22 @@ def round_tables(results: "Tournament", round_: dict[str, Any]) -> list[Table]:
     return _task_rankings(cells) if round_["compare"] == "tasks" else []
 
 
+def accuracy_table(cells: pd.DataFrame) -> Table:
+    figures = ["truth", "bias", "spread", "rmse"]
+    rows = [
+        [
+            row["task"],
+            row["estimator"],
+            f"{row['n']:,}",
+            _trials(row),
+            *(number(row[name]) for name in figures),
+        ]
+        for row in cells[cells["answered"] > 0].to_dict("records")
+    ]
+    header = ["task", "estimator", "N", "trials", "exact", "bias", "spread", "RMSE"]
+    return Table("In nats, over the samples answered", header, rows, 2)
+
+
 def _precision_and_area(row: Any) -> str:
     return f"{number(row.get('precision'), 2)} ({number(row.get('auc'), 2)})"
 
