@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
 
@@ -31,7 +31,7 @@ class IndependenceResult:
     Attributes:
         statistic: The MI estimate on the data, in units of ``base``.
         pvalue: The share of resamples, counting the data as one, that reach the statistic.
-        null: How the rows were resampled: ``"permutation"``, ``"circular"`` or ``"local"``.
+        null: How the rows were resampled: see `independence_test`.
         null_distribution: The statistic of each resample.
         reason: Why that null was used, if mireg chose it.
         method: The estimator behind the statistic.
@@ -83,7 +83,9 @@ def independence_test(
         n_resamples: How many times to reorder y. The smallest p-value is 1 / (n_resamples + 1).
             There are only N - 1 circular shifts.
         null: ``"permutation"`` shuffles y, which suits independent rows. ``"circular"`` shifts
-            it, which suits series. ``"local"`` shuffles it among rows that are alike in the
+            it, which suits series, and ``"blocks"`` reorders long stretches of it, which suits a
+            series against a month or an hour. ``"local"`` shuffles it among rows that are alike
+            in the condition; ``"local+circular"`` and ``"local+blocks"`` are for series with a
             condition. ``"auto"`` chooses from the order of the rows.
         progress: Whether long work shows a bar. By default, in a terminal or a notebook.
     """
@@ -104,7 +106,7 @@ def independence_test(
         method=method,
         params=dict(test.problem.settings),
         n=test.problem.n,
-        n_dropped=test.n_dropped,
+        n_dropped=test.problem.n_dropped,
         base=base,
     )
 
@@ -124,20 +126,15 @@ class Resampling:
     problem: Problem
     null: Null
     statistic: float
-    n_dropped: int
 
     @classmethod
     def of(
         cls, variables: Sequence[Variable], settings: Settings, null: str, size: int
     ) -> "Resampling":
-        whole = problem = settings.problem(variables)
-        chosen = make_null(null, whole.variables, size, settings.seed)
-        if chosen.step > 1:
-            rows = np.arange(0, whole.n, chosen.step)
-            problem = settings.problem([variable.take(rows) for variable in whole.variables])
-            thinned = make_null(chosen.name, problem.variables, size, settings.seed)
-            chosen = replace(thinned, reason=chosen.reason)
-        return cls(problem, chosen, problem.solve().value, whole.n_dropped)
+        problem = settings.problem(variables)
+        return cls(
+            problem, make_null(null, problem.variables, size, settings.seed), problem.solve().value
+        )
 
     @property
     def bar(self) -> float:
@@ -148,10 +145,13 @@ class Resampling:
         """The statistic of each resample in turn."""
         size = min(max(1, ROWS_PER_BATCH // self.problem.n), LARGEST_BATCH)
 
+        def statistic(rows: NDArray[np.int64]) -> float:
+            return self.problem.reordered(rows).solve().value
+
         def batch(start: int) -> list[float]:
             rng = np.random.default_rng([self.problem.options.seed, 1 + start])
             numbers = range(start, min(start + size, self.null.size))
-            return [self.problem.reordered(self.null.draw(i, rng)).solve().value for i in numbers]
+            return [max(statistic(draw(i, rng)) for draw in self.null.draws) for i in numbers]
 
         for values in kernels.thread_map(batch, range(0, self.null.size, size)):
             yield from values

@@ -7,36 +7,38 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mireg.analysis import serial
-from mireg.analysis.local import Neighbourhoods
+from mireg.analysis.local import Condition
 from mireg.data import Variable
 from mireg.data.rows import informative
 from mireg.errors import InputError, unknown_name
 
-Rows = NDArray[np.int64]
+Draw = Callable[[int, np.random.Generator], NDArray[np.int64]]
+"""The rows of y in one resample, from the resample's number and a generator."""
 
-UNCONDITIONAL = ("permutation", "circular")
-CONDITIONAL = ("local",)
+UNCONDITIONAL = ("permutation", "circular", "blocks")
+CONDITIONAL = ("local", "local+circular", "local+blocks")
 # With fewer shifts than this, no p-value could reach 0.05.
 MIN_CIRCULAR_ROWS = 20
+# Each cut costs some of the memory that the null is meant to keep, so there are few.
+BLOCKS = 8
 
 
 @dataclass(frozen=True)
 class Null:
-    """A null hypothesis, as a way to draw rows.
+    """A null hypothesis, as ways to draw rows.
 
     Attributes:
         name: What the result calls it.
         reason: Why it was chosen, for the user.
         size: How many resamples it gives.
-        draw: ``draw(number, rng)``: the rows of y in one resample.
-        step: Only every step-th row may be used. Above 1, a new null is needed for those rows.
+        draws: The ways to reorder y. With several, a resample is the largest of their statistics,
+            so that the data must stand out against each.
     """
 
     name: str
     reason: str
     size: int
-    draw: Callable[[int, np.random.Generator], Rows]
-    step: int = 1
+    draws: Sequence[Draw]
 
 
 def check_null(name: str, *, conditional: bool) -> None:
@@ -53,42 +55,51 @@ def check_null(name: str, *, conditional: bool) -> None:
 def make_null(name: str, variables: Sequence[Variable], size: int, seed: int) -> Null:
     """The null of that name for x, y and perhaps a condition, all without gaps."""
     x, y, *given = variables
-    reason = ""
     # A constant or a row ID is no condition, to the estimator either.
-    if given and (condition := informative(given[0], [], for_mi=True)):
-        return _local(x, y, condition, size, seed, may_thin=name == "auto")
-    if name not in UNCONDITIONAL:
-        name, reason = _choose(x, y)
-    if name == "permutation":
-        return Null(name, reason, size, lambda _, rng: rng.permutation(y.n))
-    # Small shifts stay in: without them the shifts are no group, and false alarms rise.
-    shifts = 1 + np.random.default_rng(seed).choice(y.n - 1, min(size, y.n - 1), replace=False)
-    rows = np.arange(y.n)
-    return Null(name, reason, len(shifts), lambda number, _: np.roll(rows, shifts[number]))
+    useful = informative(given[0], [], for_mi=True) if given else None
+    condition = Condition(useful, y, seed) if useful else None
+    kind, reason = _choose(x, y, condition) if name == "auto" else (name.split("+")[-1], "")
+
+    moves: dict[str, Draw] = {}
+    if kind == "circular":
+        size = min(size, y.n - 1)
+        moves[kind] = _shifts(y.n, size, seed)
+    elif kind == "blocks":
+        moves[kind] = lambda _, rng: _shuffled_blocks(y.n, rng)
+    if condition is None:
+        moves = moves or {"permutation": lambda _, rng: rng.permutation(y.n)}
+        return Null("".join(moves), reason, size, [*moves.values()])
+
+    draws: list[Draw] = [lambda _, rng: condition.shuffle(rng)]
+    draws += moves.values()
+    if moves and condition.has_ordered_y:
+        draws.append(lambda number, rng: condition.move_residuals(moves[kind](number, rng)))
+    return Null("+".join(["local", *moves]), reason, size, draws)
 
 
-def _choose(x: Variable, y: Variable) -> tuple[str, str]:
+def _choose(x: Variable, y: Variable, condition: Condition | None) -> tuple[str, str]:
+    """The kind of reordering that the order of the rows calls for, and why."""
+    signals = map(serial.signals, (x, y))
+    series = map(condition.residuals, signals) if condition else signals
     # Shuffling is exact as soon as one side's rows are exchangeable.
-    if x.n < MIN_CIRCULAR_ROWS or not (serial.has_memory(x) and serial.has_memory(y)):
-        return "permutation", "the order of the rows shows no memory that x and y both have"
-    if key := _sort_key(x, y):
-        return "permutation", f"the rows are sorted by {key}, which explains their order"
-    return "circular", "x and y are both autocorrelated, which shuffling would take for dependence"
+    if x.n < MIN_CIRCULAR_ROWS or not all(map(serial.has_memory, series)):
+        return "permutation", "The order of the rows shows no memory that x and y both have."
+    columns = (*x.columns, *y.columns)
+    # Sorting by x makes a dependent y look like a series, and no shift would unlink the two.
+    if key := next(filter(serial.is_sorted, columns), None):
+        return "permutation", f"The rows are sorted by {key.name!r}, which explains their order."
+    if clock := next(filter(serial.is_clock, columns), None):
+        return "blocks", f"{clock.name!r} repeats a cycle, so a shift would only rename its values."
+    return "circular", "Both x and y are autocorrelated, which shuffling would take for dependence."
 
 
-def _sort_key(x: Variable, y: Variable) -> str | None:
-    """Sorting by x makes a dependent y look like a series, and no shift would unlink the two."""
-    return next((repr(c.name) for c in (*x.columns, *y.columns) if serial.is_sorted(c)), None)
+def _shifts(n: int, size: int, seed: int) -> Draw:
+    # Small shifts stay in: without them the shifts are no group, and false alarms rise.
+    shifts = 1 + np.random.default_rng(seed).choice(n - 1, size, replace=False)
+    rows = np.arange(n)
+    return lambda number, _: np.roll(rows, shifts[number])
 
 
-def _local(
-    x: Variable, y: Variable, given: Variable, size: int, seed: int, *, may_thin: bool
-) -> Null:
-    alike = Neighbourhoods(given, serial.signals(y), seed)
-    step = 1
-    if may_thin and not _sort_key(x, y):
-        step = serial.thinning_step(*(alike.residuals(serial.signals(v)) for v in (x, y)))
-    reason = "y is shuffled among rows that are alike in the condition"
-    if step > 1:
-        reason += f"; x and y are both autocorrelated, so one row in {step} is used"
-    return Null("local", reason, size, lambda _, rng: alike.shuffle(rng), step)
+def _shuffled_blocks(n: int, rng: np.random.Generator) -> NDArray[np.int64]:
+    blocks = np.split(np.arange(n), np.sort(rng.integers(n, size=BLOCKS - 1)))
+    return np.concatenate([blocks[block] for block in rng.permutation(BLOCKS)])

@@ -11,7 +11,7 @@ PENALTIES = np.logspace(-4, 3, 15)
 
 
 def predictions(scores: Floats, signals: Floats, seed: int) -> Floats:
-    """What normal scores predict of each signal, as a column in units of the signal's noise.
+    """What N rows of normal scores predict of each signal, in the shape of ``signals``.
 
     The model is a plane plus Gaussian bumps on random rows. Generalised cross-validation sets its
     ridge penalty, so it stays a plane unless the data call for more.
@@ -32,7 +32,6 @@ def predictions(scores: Floats, signals: Floats, seed: int) -> Floats:
     errors = (targets**2).sum(axis=0) - (kept * (2 - kept)) @ projected**2
     freedom = np.maximum(len(rows) - kept.sum(axis=1, keepdims=True), 1)
     best = np.argmin(errors / freedom**2, axis=0)
-    noise = np.sqrt(np.maximum((errors / freedom)[best, np.arange(len(best))], 1e-4))
     weights = right.T @ (singular[:, None] / (singular[:, None] ** 2 + PENALTIES[best]) * projected)
     parts = np.array_split(scores, n // FITTED_ROWS + 1)
-    return np.asarray(np.vstack([design(part) @ weights for part in parts]) / noise)
+    return np.vstack([design(part) @ weights for part in parts]).T

@@ -149,10 +149,11 @@ class _Search:
             new, target, *known = (v if complete is None else v.take(complete) for v in variables)
             gain = self._gain(new, target, known)
             null = make_null("auto", [target, new], SHADOWS, self.settings.seed)
+            [draw] = null.draws
 
             def shadow(number: int) -> float:
                 rng = np.random.default_rng([self.settings.seed, 1 + number])
-                return self._gain(new.take(null.draw(number, rng)), target, known)
+                return self._gain(new.take(draw(number, rng)), target, known)
 
             shadows = np.array(list(kernels.thread_map(shadow, range(null.size))))
         except (DegenerateDataError, UnsuitableDataError):

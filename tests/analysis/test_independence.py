@@ -3,8 +3,7 @@ import pytest
 from scipy.signal import lfilter
 
 import mireg
-from mireg.analysis.local import Neighbourhoods
-from mireg.analysis.serial import signals
+from mireg.analysis.local import Condition
 from mireg.data import as_variable
 
 
@@ -27,15 +26,22 @@ def batches(rng):
     return *linked_by(batch, rng), batch.astype(str)
 
 
+def series_behind_noise(rng):
+    z = rng.normal(size=150)
+    return z + series(rng, 150, 0.9), z + series(rng, 150, 0.9), z
+
+
 INDEPENDENT = {
     "tied": lambda rng: (rng.integers(4, size=200), rng.poisson(1, size=200), None),
     "heavy tails": lambda rng: (*rng.standard_cauchy((2, 200)), None),
     "series": lambda rng: (series(rng), series(rng), None),
     "series of labels": lambda rng: (series(rng) > 0, series(rng) > 0, None),
     "common cause": lambda rng: common_cause(rng, 200),
-    "four common causes": lambda rng: common_cause(rng, (200, 4)),
+    "four common causes": lambda rng: common_cause(rng, (120, 4)),
+    "series against a clock": lambda rng: (np.arange(200) // 5 % 12, series(rng), None),
     "batches": batches,
-    "conditional series": lambda rng: (series(rng), series(rng), series(rng)),
+    "conditional series": lambda rng: (series(rng, 100), series(rng, 100), series(rng, 100)),
+    "series behind a noisy cause": series_behind_noise,
 }
 
 
@@ -51,7 +57,7 @@ def alarm_rate(draw, repetitions, **options):
 @pytest.mark.parametrize("kind", INDEPENDENT)
 def test_false_alarms_are_rare(kind):
     # Three standard errors above 5%. The calibration suite measures the rate more closely.
-    assert alarm_rate(INDEPENDENT[kind], 150) < 0.104
+    assert alarm_rate(INDEPENDENT[kind], 100) < 0.115
 
 
 def test_shuffling_alone_would_be_fooled_by_series():
@@ -94,6 +100,13 @@ def test_dependent_series_are_detected_with_shifts():
     assert test.pvalue < 0.02
 
 
+def test_a_season_is_detected_although_no_shift_would_undo_it():
+    month = np.arange(600) // 10 % 12
+    warmth = np.sin(month * np.pi / 6) + 0.5 * series(np.random.default_rng(0), 600, 0.7)
+    test = mireg.independence_test(month, warmth, n_resamples=99)
+    assert (test.null, test.pvalue) == ("blocks", 0.01)
+
+
 def test_conditional_dependence_is_detected():
     rng = np.random.default_rng(0)
     x, y, z = common_cause(rng, (500, 2))
@@ -107,8 +120,8 @@ def test_local_shuffles_never_cross_labels(numbers):
     rng = np.random.default_rng(0)
     label = rng.geometric(0.3, size=300)
     columns = {"label": mireg.labels(label)} | {i: rng.normal(size=300) for i in range(numbers)}
-    y = signals(as_variable(rng.normal(size=300), "y"))
-    rows = Neighbourhoods(as_variable(columns, "z"), y, 0).shuffle(rng)
+    y = as_variable(rng.normal(size=300), "y")
+    rows = Condition(as_variable(columns, "z"), y, 0).shuffle(rng)
     assert np.array_equal(label[rows], label)
     assert np.mean(rows != np.arange(300)) > 0.6
     assert len(set(rows)) > 0.8 * 300

@@ -121,7 +121,7 @@ def test_columns_without_an_estimate_are_named_and_the_rest_go_on(table):
     with pytest.warns(NoEstimateWarning, match="'word'"):
         ranking = mireg.rank_features(table, "target", method="gknn")
     assert ranking["mi"].isna().tolist() == [False, False, False, True]
-    with pytest.warns(NoEstimateWarning, match="'empty' has no values"):
+    with pytest.warns(NoEstimateWarning, match="'empty' is missing"):
         assert mireg.mi_matrix(table.assign(empty=np.nan)).notna().sum().sum() == 25
 
 
@@ -130,7 +130,7 @@ def test_columns_without_an_estimate_are_named_and_the_rest_go_on(table):
     [
         ({"target": "targte"}, "Did you mean 'target'"),
         ({"target": np.arange(5)}, "600 rows"),
-        ({"target": np.full(600, np.nan)}, "no values"),
+        ({"target": np.full(600, np.nan)}, "missing in every row"),
         ({"target": "target", "select": -1}, "select"),
         ({"target": "target", "kk": 3}, "Unknown parameter"),
         ({"target": "word", "method": "gknn"}, "holds labels"),

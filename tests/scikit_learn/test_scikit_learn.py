@@ -72,12 +72,14 @@ def test_estimator_checks(estimator, check):
 
 def test_the_selector_in_a_pipeline_with_names():
     frame = pd.DataFrame(X, columns=[*"abcd"]).assign(twin=X[:, 1], word=["u", "v"] * 500)
+    accuracy = {}
     for strategy, expected in [("rank", ["b", "twin"]), ("forward", ["b", "d"])]:
         selector = MutualInfoSelector(2, strategy=strategy).set_output(transform="pandas")
         pipeline = make_pipeline(selector, LogisticRegression()).fit(frame, Y > 1)
         assert list(pipeline[:-1].get_feature_names_out()) == expected
         assert list(pipeline[-1].feature_names_in_) == expected
-        assert pipeline.score(frame, Y > 1) > 0.8
+        accuracy[strategy] = pipeline.score(frame, Y > 1)
+    assert accuracy["forward"] > accuracy["rank"] + 0.1
 
 
 def test_the_missing_extra_is_named(monkeypatch):

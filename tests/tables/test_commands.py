@@ -72,12 +72,19 @@ def test_rank_and_matrix_match_python(command, penguins):
 def test_selection_in_json(command):
     options = ["--target", "sex", "--select", 1, "--pvalues", "--resamples", 39, "--json"]
     first, second, *_ = command("rank", PENGUINS, *options).json
-    assert (first["step"], first["pvalue"], second["step"], second["gain"]) == (1, 0.025, None, None)
+    assert (first["step"], first["pvalue"], second["step"], second["gain"]) == (
+        1,
+        0.025,
+        None,
+        None,
+    )
 
 
 def test_test_and_lags(command):
-    result = command("test", PENGUINS, *PAIR, "--given", "species", "--json").json
-    assert (result["null"], result["pvalue"] < 0.01) == ("local", True)
+    result = command(
+        "test", PENGUINS, *PAIR, "--given", "species", "--resamples", 99, "--json"
+    ).json
+    assert (result["null"].startswith("local"), result["pvalue"]) == (True, 0.01)
     rows = command("lags", SUNSPOTS, "-x", "sunactivity", "--lags", "-1:0,7:14", "--json").json
     assert [row["lag"] for row in rows] == [-1, 0, *range(7, 15)]
     assert rows[1]["deterministic"]

@@ -37,7 +37,9 @@ Only = Annotated[str, _columns("--columns", help="Use only these columns.")]
 Exclude = Annotated[str, _columns("--exclude", help="Leave these columns out.")]
 Level = Annotated[float | None, typer.Option(help="Add an interval at this level, such as 0.95.")]
 Resamples = Annotated[int, typer.Option("--resamples", help="How many resamples a test draws.")]
-NullName = Annotated[str, typer.Option("--null", help="auto, permutation, circular or local.")]
+NullName = Annotated[
+    str, typer.Option("--null", help="auto, permutation, circular, blocks or local.")
+]
 Plot = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw a PNG, SVG or PDF chart.")]
 Address = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Spread the work over Dask.")
