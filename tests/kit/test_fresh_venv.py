@@ -14,6 +14,16 @@ from mireg.scaffold import write_plugin
 PENGUINS = Path(__file__).parents[2] / "examples" / "data" / "penguins.csv"
 NAME = "my-mi.2"
 
+SUITE = f"""
+format = 1
+
+[[round]]
+name = "own task"
+n = [300]
+repetitions = 2
+tasks = ["{NAME}_task:noise=0.5", "pareto"]
+"""
+
 FROM_PYTHON = f"""
 import numpy as np
 import mireg
@@ -57,10 +67,10 @@ def test_a_scaffolded_plugin_reaches_every_interface(tmp_path):
     assert 0.6 < estimate["value"] < 0.8
     python("-c", FROM_PYTHON)
 
-    cli("tournament", "-e", NAME, "-e", "histogram", "--scale", "0.1", "--out", "results")
+    (tmp_path / "suite.toml").write_text(SUITE)
+    cli("tournament", "suite.toml", "-e", NAME, "-e", "histogram", "--out", "results")
     with (tmp_path / "results" / "leaderboard.csv").open() as leaderboard:
         assert {row["estimator"] for row in csv.DictReader(leaderboard)} == {NAME, "histogram"}
     with (tmp_path / "results" / "trials.csv").open() as trials:
         statuses = {row["status"] for row in csv.DictReader(trials) if row["estimator"] == NAME}
-    assert "ok" in statuses
-    assert not statuses & {"error", "crashed", "timeout"}
+    assert statuses == {"ok"}
