@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mireg import kernels
 from mireg.analysis import serial
 from mireg.analysis.local import Condition
 from mireg.data import Variable
 from mireg.data.rows import informative
 from mireg.errors import InputError, unknown_name
 
-Draw = Callable[[int, np.random.Generator], NDArray[np.int64]]
+Draw = Callable[[int, np.random.Generator], NDArray[Any]]
 """The rows of y in one resample, from the resample's number and a generator."""
 
 UNCONDITIONAL = ("permutation", "circular", "blocks")
@@ -67,7 +69,7 @@ def make_null(name: str, variables: Sequence[Variable], size: int, seed: int) ->
     elif kind == "blocks":
         moves[kind] = lambda _, rng: _shuffled_blocks(y.n, rng)
     if condition is None:
-        moves = moves or {"permutation": lambda _, rng: rng.permutation(y.n)}
+        moves = moves or {"permutation": lambda _, rng: _permutation(rng.random(y.n))}
         return Null("".join(moves), reason, size, [*moves.values()])
 
     draws: list[Draw] = [lambda _, rng: condition.shuffle(rng)]
@@ -91,6 +93,17 @@ def _choose(x: Variable, y: Variable, condition: Condition | None) -> tuple[str,
     if clock := next(filter(serial.is_clock, columns), None):
         return "blocks", f"{clock.name!r} repeats a cycle, so a shift would only rename its values."
     return "circular", "Both x and y are autocorrelated, which shuffling would take for dependence."
+
+
+@kernels.jit
+def _permutation(uniforms: NDArray[np.float64]) -> NDArray[np.uint32]:
+    """A Fisher-Yates shuffle. NumPy's own would be a seventh of a small test's time."""
+    rows = np.empty(len(uniforms), np.uint32)
+    for row in range(len(rows)):
+        place = np.uint32(uniforms[row] * (row + 1))
+        rows[row] = rows[place]
+        rows[place] = row
+    return rows
 
 
 def _shifts(n: int, size: int, seed: int) -> Draw:

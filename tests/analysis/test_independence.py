@@ -1,9 +1,13 @@
+from collections import Counter
+from itertools import permutations
+
 import numpy as np
 import pytest
 from scipy.signal import lfilter
 
 import mireg
 from mireg.analysis.local import Condition
+from mireg.analysis.nulls import make_null
 from mireg.data import as_variable
 
 
@@ -125,6 +129,14 @@ def test_local_shuffles_never_cross_labels(numbers):
     assert np.array_equal(label[rows], label)
     assert np.mean(rows != np.arange(300)) > 0.6
     assert len(set(rows)) > 0.8 * 300
+
+
+def test_every_permutation_is_equally_likely():
+    x = as_variable([1, 2, 3, 4], "x")
+    [draw], rng = make_null("permutation", [x, x], 1, 0).draws, np.random.default_rng(0)
+    counts = Counter(tuple(draw(0, rng)) for _ in range(12_000))
+    assert set(counts) == set(permutations(range(4)))
+    assert list(counts.values()) == pytest.approx([500] * 24, abs=90)
 
 
 def test_columns_that_tell_nothing(pair):

@@ -51,6 +51,7 @@ class Layout:
 
     Attributes:
         separator: What stands between cells. A space stands for any run of blanks.
+        is_padded: Whether a space may follow it.
         header: The name of each column.
         preamble: How many lines come before the data.
         decimal: The decimal mark, or None if the first rows leave it open.
@@ -59,6 +60,7 @@ class Layout:
     """
 
     separator: str
+    is_padded: bool
     header: list[str]
     preamble: int
     decimal: str | None
@@ -131,7 +133,15 @@ def find_layout(head: str, request: Request, separator: str | None = None) -> La
     if not sample:
         raise InputError("The file has a header but no rows of data.")
     decimal = request.decimal or _find_decimal(sample, valued, separator)
-    return Layout(separator, header, preamble, decimal, sample, valued)
+    return Layout(
+        separator,
+        f"{separator} " in head or "\n " in head,
+        header,
+        preamble,
+        decimal,
+        sample,
+        valued,
+    )
 
 
 def _usual_width(rows: list[Row]) -> tuple[int, int]:

@@ -107,7 +107,7 @@ class _TextTable:
         layout = self.layout
         # With usecols, pandas ignores surplus cells. One more column catches them.
         surplus = len(layout.header)
-        used = {*positions, surplus}
+        used, blank = {*positions, surplus}, ["", " "]
         body = _Body(self._rewind(), layout.separator.join(map(str, range(surplus + 1))) + "\n")
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             frame: pd.DataFrame = pd.read_csv(
@@ -117,9 +117,9 @@ class _TextTable:
                 usecols=sorted(used),
                 index_col=False,
                 dtype={str(i): object for i in as_text},
-                na_values={str(i): [""] if i in as_text else list(NO_NUMBER) for i in used},
+                na_values={str(i): blank if i in as_text else [*blank, *NO_NUMBER] for i in used},
                 keep_default_na=False,
-                skipinitialspace=True,
+                skipinitialspace=layout.is_padded,  # It slows the parser by half.
                 dtype_backend="numpy_nullable",
                 **_EXACT_FLOATS,
             )
