@@ -55,8 +55,10 @@ def test_equal_rows_are_trimmed_together():
     rows = np.repeat(rng.normal(size=(100, 3)), 4, axis=0)
     rows = rows[rng.permutation(400)]
     for trim in np.arange(1, 12) / 400:
-        terms = mireg.mutual_info(rows[:, :2], rows[:, 2], method="kde", trim=trim).local
-        assert np.sum(terms == 0) == round(trim * 400) // 4 * 4
+        estimate = mireg.mutual_info(
+            *np.hsplit(rows, [2]), method="kde", trim=trim, preprocess="none"
+        )
+        assert np.sum(estimate.local == 0) == round(trim * 400) // 4 * 4
 
 
 @pytest.mark.parametrize("scale", [1e-200, 1e200])
