@@ -112,15 +112,21 @@ def vectors(rows: Callable[[int], int]) -> Iterator[Race]:
         yield _against_baseline(f"ksg1, {width}+{width}, N = {len(x):,}", x, y, target)
 
 
+def _accepts(method: str, x: Any, y: Any) -> bool:
+    try:
+        estimate(x, y, method)()
+    except mireg.UnsuitableDataError:
+        return False
+    return True
+
+
 def estimators(rows: Callable[[int], int]) -> Iterator[Race]:
     """Every registered estimator of MI that takes numbers, beside ksg1."""
     targets = dict.fromkeys(["ksg2", "bi_ksg", "3kl", "gao", "approx_ksg", "lnc"], 1 / 2)
     for n, width in ((rows(10**5), 1), (rows(10**4), 3)):
         x, y = workloads.pair(n, width)
-        for name, description in mireg.estimators().items():
-            takes_numbers = description.accepts in ("numeric", "any")
-            fits = width <= (description.max_columns or width)
-            if description.mutual_info and takes_numbers and fits and name != "ksg1":
+        for name in mireg.estimators():
+            if name != "ksg1" and _accepts(name, x[:200], y[:200]):
                 target = 1 / 1.5 if (name, width) == ("auto", 1) else targets.get(name)
                 work = f"{name}, {width}+{width}, N = {n:,}"
                 yield Race(work, estimate(x, y, name), "ksg1", estimate(x, y), target)

@@ -1,6 +1,7 @@
 """One column of coordinates, with the sorted forms that searches need, each made once."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from mireg.kernels.arrays import Counts, Floats, Rows, lazy
 from mireg.kernels.compiler import jit
 from mireg.kernels.sorting import sort_rows
+from mireg.kernels.threads import map_if_worthwhile, run_chunks
 
 FAN_BITS = 4
 FAN = 1 << FAN_BITS
@@ -57,6 +59,10 @@ class Axis:
     def from_sorted(cls, order: Rows, ladder: Ladder) -> "Axis":
         return cls(len(order), order=order, ladder=ladder)
 
+    def permuted(self, rows: Rows) -> "Axis":
+        ranks = gather(self.ranks, rows)
+        return Axis(self.n, order=invert(ranks), ranks=ranks, ladder=self.ladder)
+
     @lazy
     def values(self) -> Floats:
         """The value of each row."""
@@ -83,10 +89,16 @@ class Axis:
         return float(max(-ordered[0], ordered[-1]))
 
 
-def gather(source: NDArray[Any], places: Rows) -> NDArray[Any]:
+def index_axes(axes: Sequence[Axis]) -> None:
+    """Sort and rank the axes that still need it, side by side."""
+    if pending := [axis for axis in axes if "ranks" not in vars(axis)]:
+        map_if_worthwhile(lambda axis: (axis.ranks, axis.ladder), pending, 2 * axes[0].n)
+
+
+def gather(source: NDArray[Any], places: Rows, out: NDArray[Any] | None = None) -> NDArray[Any]:
     """``source[places]``, without NumPy's widening and checking of the indices."""
-    taken = np.empty(len(places), source.dtype)
-    _gather(source, places, taken)
+    taken = np.empty(len(places), source.dtype) if out is None else out
+    run_chunks(_gather, len(places), source, places, taken, nanoseconds=1.5)
     return taken
 
 
@@ -98,8 +110,8 @@ def invert(permutation: Rows) -> Rows:
 
 
 @jit
-def _gather(source: NDArray[Any], places: Rows, taken: NDArray[Any]) -> None:
-    for index in range(len(places)):
+def _gather(start: int, stop: int, source: NDArray[Any], places: Rows, taken: NDArray[Any]) -> None:
+    for index in range(np.uint64(start), np.uint64(stop)):
         taken[index] = source[places[index]]
 
 

@@ -52,6 +52,11 @@ def broadcast(array: Any, index: int) -> Lanes:
     return splat(array.ravel()[index])
 
 
+def gather(array: Any, indices: Any, start: int) -> Lanes:
+    """The values of a float64 array at the eight uint32 ``indices`` from ``start``."""
+    return array.ravel()[indices[start : start + WIDTH]]
+
+
 def splat(number: float) -> Lanes:
     """One number in every lane."""
     return np.full(WIDTH, float(number))
@@ -92,6 +97,16 @@ def count(mask: Mask) -> int:
     return int(mask.sum())
 
 
+def flags(mask: Mask) -> int:
+    """The mask as an integer, with lane 0 in its lowest bit."""
+    return int(np.packbits(mask, bitorder="little")[0])
+
+
+def lowest_flag(word: int) -> int:
+    """The position of an integer's lowest set bit."""
+    return (word & -word).bit_length() - 1
+
+
 def load_bits(array: Any, start: int) -> Bits:
     """`load` for a uint64 array."""
     return load(array, start)
@@ -129,6 +144,7 @@ _MASK = _VectorType("lane_mask", ir.IntType(1))
 _BITS = _VectorType("lane_bits", ir.IntType(64))
 _ARRAY = types.Array(types.float64, 1, "C")
 _WORDS = types.Array(types.uint64, 1, "C")
+_ROWS = types.Array(types.uint32, 1, "C")
 _INDEX = types.int64
 
 
@@ -142,10 +158,23 @@ def _fits(given: Any, wanted: Any) -> bool:
     return bool(given == wanted or (wanted is _LANES and isinstance(given, types.Number)))
 
 
+def _assemble(builder: Any, numbers: list[Any]) -> Any:
+    vector = ir.Constant(_LANES.llvm, None)
+    for lane, number in enumerate(numbers):
+        vector = builder.insert_element(vector, number, ir.IntType(32)(lane))
+    return vector
+
+
 def _splat(builder: Any, number: Any) -> Any:
-    int32 = ir.IntType(32)
-    first = builder.insert_element(ir.Constant(_LANES.llvm, None), number, int32(0))
-    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(int32, WIDTH), None))
+    first = _assemble(builder, [number])
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+
+
+def _gather(builder: Any, data: Any, indices: Any, start: Any) -> Any:
+    first = builder.gep(indices, [start])
+    places = [builder.load(builder.gep(first, [start.type(lane)])) for lane in range(WIDTH)]
+    addresses = [builder.gep(data, [builder.zext(place, start.type)]) for place in places]
+    return _assemble(builder, [builder.load(address) for address in addresses])
 
 
 def _convert(context: Any, builder: Any, value: Any, given: Any, wanted: Any) -> Any:
@@ -229,6 +258,9 @@ _define(load_bits, _BITS, (_WORDS, _INDEX), _load)
 _define(broadcast, _LANES, (_ARRAY, _INDEX), lambda b, data, i: _splat(b, b.load(b.gep(data, [i]))))
 _define(store, types.none, (_ARRAY, _INDEX, _LANES), _store)
 _define(store_bits, types.none, (_WORDS, _INDEX, _BITS), _store)
+_define(gather, _LANES, (_ARRAY, _ROWS, _INDEX), _gather)
+_define(flags, _INDEX, (_MASK,), _bits)
+_define(lowest_flag, _INDEX, (_INDEX,), lambda b, word: b.cttz(word, cgutils.true_bit))
 _define(splat, _LANES, _ONE, lambda builder, values: values)
 _define(minimum, _LANES, _TWO, _pick("<"))
 _define(maximum, _LANES, _TWO, _pick(">"))

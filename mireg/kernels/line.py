@@ -4,7 +4,7 @@ import numpy as np
 
 from mireg.kernels import lanes
 from mireg.kernels.arrays import Counts, Floats, Rows
-from mireg.kernels.axis import FAN, FAN_BITS, Axis
+from mireg.kernels.axis import FAN, FAN_BITS, Axis, gather
 from mireg.kernels.compiler import inline, jit
 from mireg.kernels.lanes import WIDTH
 from mireg.kernels.norms import limit_of
@@ -22,21 +22,24 @@ def kth_distance_on_line(axis: Axis, k: int) -> Floats:
 
 
 def count_on_line(axis: Axis, radii: Floats, strict: bool) -> Counts:
-    counts = np.empty(axis.n, np.int64)
-    _locate_all(axis, radii, strict, counts, np.empty((0, 2), np.uint32))
+    counts, spans = np.empty(axis.n, np.int64), spans_on_line(axis, radii, strict)
+    run_chunks(_lengths_less_one, axis.n, spans, axis.ranks, counts, nanoseconds=2)
     return counts
 
 
 def spans_on_line(axis: Axis, radii: Floats, strict: bool) -> Rows:
-    """For each row, the first rank within its radius and the one after the last."""
+    """For the row at each rank, the first rank within its radius and the one after the last."""
     spans = np.empty((axis.n, 2), np.uint32)
-    _locate_all(axis, radii, strict, np.empty(0, np.int64), spans)
+    arguments = (*axis.ladder.rungs, gather(radii, axis.order), strict, spans)
+    run_chunks(_locate, axis.n, *arguments, nanoseconds=6)
     return spans
 
 
-def _locate_all(axis: Axis, radii: Floats, strict: bool, counts: Counts, spans: Rows) -> None:
-    arguments = (*axis.ladder.rungs, axis.order, radii, strict, counts, spans)
-    run_chunks(_locate, axis.n, *arguments, nanoseconds=8)
+@jit
+def _lengths_less_one(start: int, stop: int, spans: Rows, ranks: Rows, counts: Counts) -> None:
+    for row in range(np.uint64(start), np.uint64(stop)):
+        length = np.int64(spans[ranks[row], 1] - spans[ranks[row], 0])
+        counts[row] = length - (length > 0)
 
 
 @jit
@@ -75,26 +78,22 @@ def _locate(
     stop: int,
     rungs: Floats,
     starts: Counts,
-    order: Rows,
     radii: Floats,
     strict: bool,
-    counts: Counts,
     spans: Rows,
 ) -> None:
     """Find the last value within reach above each row, and the last out of reach below it.
 
     Both tests use the difference from the row's value, computed as it was for the radius.
     Searching for value ± radius would round differently and miss the neighbour on the boundary.
-    Whichever of ``counts`` and ``spans`` is not empty takes the answer.
     """
     limits, highs, lows = np.empty(_BLOCK), np.empty(_BLOCK, np.int64), np.empty(_BLOCK, np.int64)
     for first in range(start, stop, _BLOCK):
         size, reach = min(_BLOCK, stop - first), 0.0
-        rows = order[first : first + size]
         for i in range(size):
-            limits[i] = limit_of(radii[rows[i]], strict, None)
+            limits[i] = limit_of(radii[np.uint64(first + i)], strict, None)
             reach = max(reach, limits[i])
-        top = _starting_level(rungs, len(order), first + 1, first + size, reach)
+        top = _starting_level(rungs, len(radii), first + 1, first + size, reach)
         for i in range(size):
             highs[i] = (first + 1) >> top * FAN_BITS
             lows[i] = max(0, ((first + size) >> top * FAN_BITS) - FAN + 1)
@@ -110,8 +109,5 @@ def _locate(
                 down += lanes.count(centre - lanes.load(rungs, base + low + WIDTH) > limit)
                 highs[i], lows[i] = (high + up - 1) << widen, (low + down - 1) << widen
         for i in range(size):
-            low, high = lows[i], highs[i] if limits[i] >= 0 else lows[i]
-            if len(counts):
-                counts[rows[i]] = max(0, high - low - 1)
-            else:
-                spans[rows[i], 0], spans[rows[i], 1] = low, high
+            rank = np.uint64(first + i)
+            spans[rank, 0], spans[rank, 1] = lows[i], highs[i] if limits[i] >= 0 else lows[i]

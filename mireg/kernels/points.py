@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from mireg.errors import InputError
-from mireg.kernels.arrays import MAX_ROWS, Floats, lazy
-from mireg.kernels.axis import Axis, gather, invert
+from mireg.kernels.arrays import MAX_ROWS, Counts, Floats, lazy
+from mireg.kernels.axis import Axis
+from mireg.kernels.compiler import jit
 from mireg.kernels.sorting import writable
 from mireg.kernels.tree import Tree, build_tree, flat_tree
 
@@ -51,6 +52,8 @@ class Points:
     @lazy
     def values(self) -> Floats:
         """The N x d array. It is shared, so leave it unchanged."""
+        if self.width == 1:
+            return self.axes[0].values[:, None]
         return np.stack([axis.values for axis in self.axes], axis=1)
 
     @lazy
@@ -71,10 +74,7 @@ class Points:
         rows = np.asarray(permutation)
         if not is_permutation(rows, self.n):
             raise InputError(f"Expected a permutation of the {self.n} rows.")
-        new_row = invert(writable(rows, np.uint32))
-        return Points.from_axes(
-            Axis.from_sorted(gather(new_row, axis.order), axis.ladder) for axis in self.axes
-        )
+        return Points.from_axes([axis.permuted(writable(rows, np.uint32)) for axis in self.axes])
 
     def scaled(self, exponent: int) -> "Points":
         """Every value times 2 to the given power, which is exact."""
@@ -86,11 +86,19 @@ class Points:
 def is_permutation(rows: ArrayLike, n: int) -> bool:
     """Whether ``rows`` holds each of 0 ... n - 1 exactly once."""
     rows = np.asarray(rows)
-    if rows.shape != (n,) or rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= n:
+    if rows.shape != (n,) or rows.dtype.kind not in "iu":
         return False
-    seen = np.zeros(n, np.bool_)
-    seen[rows] = True
-    return bool(seen.all())
+    return _marks_all(writable(rows, np.int64), np.zeros(n, np.bool_))
+
+
+@jit
+def _marks_all(rows: Counts, seen: NDArray[np.bool_]) -> bool:
+    for index in range(len(rows)):
+        row = np.uint64(rows[index])
+        if row >= np.uint64(len(seen)) or seen[row]:
+            return False
+        seen[row] = True
+    return True
 
 
 def as_points(values: "Points | ArrayLike") -> Points:

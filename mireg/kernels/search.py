@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mireg.errors import DegenerateDataError, InputError
 from mireg.kernels.arrays import Counts, Floats, Rows
-from mireg.kernels.axis import Axis, Ladder
+from mireg.kernels.axis import Axis, Ladder, index_axes
 from mireg.kernels.compiler import jit
 from mireg.kernels.line import count_on_line, kth_distance_on_line
 from mireg.kernels.memory import require_memory
@@ -17,7 +17,7 @@ from mireg.kernels.points import Points, as_points, join
 from mireg.kernels.shortlist import Request
 from mireg.kernels.sieve import count_in_sieve
 from mireg.kernels.sorting import sort_rows, writable
-from mireg.kernels.strips import search_strips
+from mireg.kernels.strip_search import search_strips
 from mireg.kernels.threads import run_chunks
 from mireg.kernels.tree import Tree
 from mireg.kernels.tree_search import count_in_tree, search_tree
@@ -179,6 +179,8 @@ def _search(
     if queries and queries.width != points.width:
         raise InputError(f"Queries of {queries.width} columns, but points of {points.width}.")
     norm = choose_norm(p, points.width)
+    if queries is None:
+        index_axes(points.axes)
     exponent = _exponent(points, queries, norm)
     points, queries = points.scaled(exponent), queries and queries.scaled(exponent)
     request = Request(slots, (1.0 + tau) ** (norm or 1), norm, distances, neighbours)

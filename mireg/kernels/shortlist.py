@@ -99,6 +99,27 @@ def offer(
 
 
 @inline
+def insert(
+    totals: Floats, ids: Floats, lane: int, total: float, row: float, neighbours: Rows | None
+) -> None:
+    """Offer one candidate to one lane's list."""
+    if neighbours is None:
+        for slot in range(np.uint64(lane), np.uint64(len(totals)), np.uint64(WIDTH)):
+            totals[slot], total = min(totals[slot], total), max(totals[slot], total)
+        return
+    place = len(totals) + lane
+    while place >= WIDTH:
+        before = np.uint64(place - WIDTH)
+        if not precedes(total, row, totals[before], ids[before]):
+            break
+        if place < len(totals):
+            totals[np.uint64(place)], ids[np.uint64(place)] = totals[before], ids[before]
+        place -= WIDTH
+    if place < len(totals):
+        totals[np.uint64(place)], ids[np.uint64(place)] = total, row
+
+
+@inline
 def report(
     totals: Floats,
     ids: Floats,

@@ -94,11 +94,10 @@ def _arrange(
     spans: Rows,
 ) -> None:
     for place in range(np.uint64(start), np.uint64(stop)):
-        row = order[place]
-        ranks[place, column] = column_ranks[row]
+        rank = ranks[place, column] = column_ranks[order[place]]
         spans[place, column, 0], spans[place, column, 1] = (
-            column_spans[row, 0],
-            column_spans[row, 1],
+            column_spans[rank, 0],
+            column_spans[rank, 1],
         )
 
 

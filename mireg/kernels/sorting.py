@@ -118,23 +118,34 @@ def _unpack(
         alike += same
     if exact or not alike:
         return n - alike
-    moves = 0
-    for place in range(1, n):
-        if repeats[place]:
-            row, slot = order[place], place
+    distinct, moves, place = n, 0, 1
+    while place < n:
+        if not repeats[place]:
+            place += 1
+            continue
+        # A run with the same leading bits. Mostly its values are equal or in order already.
+        first, previous, in_order = place, _key(bits[order[place - 1]], is_float), True
+        while place < n and repeats[np.uint64(place)]:
+            key = _key(bits[order[np.uint64(place)]], is_float)
+            repeats[np.uint64(place)] = key == previous
+            distinct -= key == previous
+            in_order &= key >= previous
+            previous, place = key, place + 1
+        if in_order:
+            continue
+        for unsorted in range(first, place):
+            row, slot = order[unsorted], unsorted
             while slot and _key(bits[order[slot - 1]], is_float) > _key(bits[row], is_float):
                 order[slot] = order[slot - 1]
                 slot -= 1
             order[slot] = row
-            moves += place - slot
+            moves += unsorted - slot
             if moves > _MOVES_PER_ROW * n:
                 return 0
-    distinct = n
-    for place in range(n - 1):
-        if repeats[place + 1]:
-            same = _key(bits[order[place]], is_float) == _key(bits[order[place + 1]], is_float)
-            repeats[place + 1] = same
-            distinct -= same
+        for at in range(first, place):
+            same = _key(bits[order[at]], is_float) == _key(bits[order[at - 1]], is_float)
+            distinct += int(repeats[at]) - int(same)
+            repeats[at] = same
     return distinct
 
 

@@ -21,7 +21,7 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 # Waking a thread costs about a tenth of a millisecond, so smaller jobs run inline.
-SMALLEST_SHARED_NS = 300_000
+SMALLEST_SHARED_NS = 190_000
 SHORTEST_CHUNK_NS = 75_000
 LONGEST_CHUNK_NS = 20_000_000
 CHUNKS_PER_WORKER = 6

@@ -1,7 +1,8 @@
 """A balanced k-d tree in flat arrays, built from the columns' sort orders.
 
 Rows are stored in *packets* of eight, column by column, so that a packet loads straight into
-lanes. Nodes are numbered as in a heap, from 1, and each covers a run of whole packets.
+lanes. Nodes are numbered as in a heap, from 1, and each covers a run of packets whose length
+is a power of two. So leaves are full, and only the right edge has short or empty nodes.
 """
 
 from collections.abc import Sequence
@@ -12,13 +13,16 @@ from numpy.typing import NDArray
 
 from mireg.kernels import lanes
 from mireg.kernels.arrays import Floats, Rows
-from mireg.kernels.axis import Axis
+from mireg.kernels.axis import Axis, index_axes
 from mireg.kernels.compiler import inline, jit
 from mireg.kernels.lanes import WIDTH
-from mireg.kernels.threads import map_if_worthwhile, run_chunks
+from mireg.kernels.shortlist import GROUP
+from mireg.kernels.threads import run_chunks
 
 # Beyond this many columns, a packet's rows are far apart however they are grouped.
 _WIDEST_SORTED_INTO_PACKETS = 16
+# Boxes prune less as columns are added, so leaves grow: (most columns, log2 of a leaf's packets).
+_LEAF_BITS = ((3, 2), (12, 3), (2**31, 4))
 
 
 class Tree(NamedTuple):
@@ -41,17 +45,17 @@ class Tree(NamedTuple):
 
 def build_tree(axes: Sequence[Axis]) -> Tree:
     n, width = axes[0].n, len(axes)
-    packet_depth = (-(-n // WIDTH)).bit_length() - 1
-    # Boxes prune less as columns are added, so leaves grow.
-    leaf_levels = 1 if width <= 3 else 2 if width <= 6 else 3 if width <= 12 else 4
-    leaf_depth = max(0, packet_depth - leaf_levels + 1)
-    depth = packet_depth + 1 if width <= _WIDEST_SORTED_INTO_PACKETS else leaf_depth
-    sorted_axes = map_if_worthwhile(lambda a: (a.order, a.ranks, a.values), axes, 8 * n)
+    packet_depth = (_packet_count(n) - 1).bit_length()
+    leaf_depth = max(0, packet_depth - next(bits for most, bits in _LEAF_BITS if width <= most))
+    depth = packet_depth if width <= _WIDEST_SORTED_INTO_PACKETS else leaf_depth
+    index_axes(axes)
+    sorted_axes = [(axis.order, axis.ranks, axis.values) for axis in axes]
     lists, ranks, values = (np.stack(arrays) for arrays in zip(*sorted_axes, strict=True))
     spare, splits = np.empty_like(lists), np.zeros(2 << depth, np.uint32)
     for level in range(depth):
-        arguments = (level, lists, spare, ranks, values, splits)
-        run_chunks(_split, 1 << level, *arguments, nanoseconds=1 + n * width / (1 << level))
+        span = WIDTH << packet_depth - level
+        arguments = (1 << level, span, lists, spare, ranks, values, splits)
+        run_chunks(_split, -(-n // span), *arguments, nanoseconds=span * width)
         lists, spare = spare, lists
     return pack(values, lists[0], splits[: 2 << leaf_depth])
 
@@ -62,7 +66,7 @@ def flat_tree(values: Floats) -> Tree:
 
 
 def pack(values: Floats, order: Rows, splits: Rows) -> Tree:
-    width, packets, nodes = len(values), -(-len(order) // WIDTH), len(splits)
+    width, packets, nodes = len(values), _packet_count(len(order)), len(splits)
     tree = Tree(
         lanes.empty(packets * width * WIDTH).reshape(packets, width, WIDTH),
         np.empty(packets * WIDTH, np.uint32),
@@ -76,26 +80,25 @@ def pack(values: Floats, order: Rows, splits: Rows) -> Tree:
     return tree
 
 
-@inline
-def packet_range(node: int, level: int, packets: int) -> tuple[int, int]:
-    """The first packet under a node, and the one after its last."""
-    across = node - (1 << level)
-    return across * packets >> level, (across + 1) * packets >> level
+def _packet_count(n: int) -> int:
+    """Packets are compared four at a time, so there is a multiple of four."""
+    return -(-n // (WIDTH * GROUP)) * GROUP
 
 
 @inline
-def level_of_leaves(nodes: int) -> int:
-    level = 0
-    while 2 << level < nodes:
-        level += 1
-    return level
+def packets_per_leaf(packets: int, leaves: int) -> int:
+    span = 1
+    while span * leaves < packets:
+        span *= 2
+    return span
 
 
 @jit
 def _split(
     start: int,
     stop: int,
-    level: int,
+    first_node: int,
+    span: int,
     lists: NDArray[np.uint32],
     divided: NDArray[np.uint32],
     ranks: NDArray[np.uint32],
@@ -104,22 +107,20 @@ def _split(
 ) -> None:
     """Halve one level's nodes across their widest columns, keeping every column's list sorted."""
     width, n = lists.shape
-    packets = (n + WIDTH - 1) // WIDTH
-    for node in range((1 << level) + start, (1 << level) + stop):
-        first, end = packet_range(node, level, packets)
-        low, high = np.uint32(first * WIDTH), np.uint32(min(end * WIDTH, n))
-        middle = np.uint32(packet_range(2 * node, level + 1, packets)[1] * WIDTH)
+    for node in range(start, stop):
+        low, high = np.uint32(node * span), np.uint32(min((node + 1) * span, n))
+        middle = np.uint32(node * span + span // 2)
         widest, extent = 0, -1.0
         for column in range(width):
-            span = values[column, lists[column, high - 1]] - values[column, lists[column, low]]
-            if span > extent:
-                widest, extent = column, span
-        splits[node] = widest
+            length = values[column, lists[column, high - 1]] - values[column, lists[column, low]]
+            if length > extent:
+                widest, extent = column, length
+        splits[first_node + node] = widest
         rank = ranks[widest]
         pivot = rank[lists[widest, min(middle, np.uint32(high - 1))]]
         for column in range(width):
             source, target = lists[column], divided[column]
-            if column == widest or not low < middle < high:
+            if column == widest or middle >= high:
                 for place in range(low, high):
                     target[place] = source[place]
                 continue
@@ -144,23 +145,21 @@ def _pack_leaves(
     first_rows: Rows,
 ) -> None:
     n, leaves = len(order), len(boxes) // 2
-    level = level_of_leaves(len(boxes))
-    for node in range(leaves + start, leaves + stop):
-        first, end = packet_range(node, level, len(packets))
-        first_row = order[first * WIDTH]
+    span = packets_per_leaf(len(packets), leaves)
+    for leaf in range(start, stop):
+        node, first_row = leaves + leaf, np.uint32(n)
         for column in range(len(values)):
             boxes[node, 0, column], boxes[node, 1, column] = np.inf, -np.inf
-        for packet in range(first, end):
-            filled = min(WIDTH, n - packet * WIDTH)
-            for lane in range(WIDTH):
-                rows[packet * WIDTH + lane] = order[packet * WIDTH + min(lane, filled - 1)]
-                first_row = min(first_row, rows[packet * WIDTH + lane])
+        for packet in range(leaf * span, min((leaf + 1) * span, len(packets))):
+            for place in range(packet * WIDTH, (packet + 1) * WIDTH):
+                rows[place] = order[min(place, n - 1)]
+                first_row = min(first_row, rows[place])
             for column in range(len(values)):
                 low, high = boxes[node, 0, column], boxes[node, 1, column]
                 for lane in range(WIDTH):
-                    value = values[column, rows[packet * WIDTH + lane]]
+                    value = values[column, rows[np.uint64(packet * WIDTH + lane)]]
                     low, high = min(low, value), max(high, value)
-                    packets[packet, column, lane] = value if lane < filled else np.inf
+                    packets[packet, column, lane] = value if packet * WIDTH + lane < n else np.inf
                 boxes[node, 0, column], boxes[node, 1, column] = low, high
         first_rows[node] = first_row
 

@@ -1,23 +1,31 @@
-"""Search and counts in a k-d tree. Eight nearby queries walk it together, one in each lane."""
+"""Search and counts in a k-d tree.
+
+Eight nearby queries walk it together, one in each lane. At a leaf that only a few of them need,
+the lanes turn round: each of those queries meets the leaf's rows eight at a time.
+"""
+
+from typing import Any
 
 import numpy as np
 
 from mireg.kernels import lanes
 from mireg.kernels.arrays import Counts, Floats, Rows
 from mireg.kernels.compiler import inline, jit
-from mireg.kernels.lanes import WIDTH, Lanes
+from mireg.kernels.lanes import WIDTH, Lanes, Mask
 from mireg.kernels.norms import Norm, grow, limit_of
-from mireg.kernels.shortlist import GROUP, Group, Request, clear, offer, precedes, report
+from mireg.kernels.shortlist import GROUP, Group, Request, clear, insert, offer, precedes, report
 from mireg.kernels.threads import run_chunks
-from mireg.kernels.tree import Tree, level_of_leaves, packet_range
+from mireg.kernels.tree import Tree, packets_per_leaf
 
 _STACK = 40
+# With this many lanes wanting a leaf, it is quicker to serve all eight together.
+_CROWD = 6
 
 
 def search_tree(tree: Tree, queries: Tree, n_queries: int, request: Request) -> None:
     arguments = (queries.packets, queries.rows, n_queries, *tree, *request)
     cost = _packet_nanoseconds(tree) + 100 * request.slots
-    run_chunks(_search, len(queries.packets), *arguments, nanoseconds=cost)
+    run_chunks(_search, -(-n_queries // WIDTH), *arguments, nanoseconds=cost)
 
 
 def count_in_tree(
@@ -27,7 +35,7 @@ def count_in_tree(
     counts = np.empty(len(radii), np.int64)
     arguments = (queries.packets, queries.rows, tree.packets, tree.boxes, n, radii, strict, norm)
     cost = _packet_nanoseconds(tree)
-    run_chunks(_count, len(queries.packets), *arguments, counts, nanoseconds=cost)
+    run_chunks(_count, -(-len(radii) // WIDTH), *arguments, counts, nanoseconds=cost)
     return counts
 
 
@@ -38,8 +46,9 @@ def _packet_nanoseconds(tree: Tree) -> float:
 
 
 @inline
-def _totals(queries: Floats, query: int, packets: Floats, first: int, norm: Norm) -> Group:
-    """The totals from a packet of queries to four rows, given their first flat positions."""
+def _totals(queries: Floats, query: int, packets: Floats, place: int, norm: Norm) -> Group:
+    """The totals from the packet of queries at a flat position to the four rows from a place."""
+    first = (place >> 3) * packets.shape[1] * WIDTH + (place & 7)
     a = b = c = d = lanes.splat(0.0)
     for offset in range(0, packets.shape[1] * WIDTH, WIDTH):
         x = lanes.load(queries, query + offset)
@@ -51,8 +60,44 @@ def _totals(queries: Floats, query: int, packets: Floats, first: int, norm: Norm
 
 
 @inline
+def _totals_of_one(queries: Floats, query: int, packets: Floats, packet: int, norm: Norm) -> Group:
+    """The totals from the one query at a flat position to four packets of rows."""
+    size = packets.shape[1] * WIDTH
+    a = b = c = d = lanes.splat(0.0)
+    for offset in range(0, size, WIDTH):
+        x, first = lanes.broadcast(queries, query + offset), packet * size + offset
+        a = grow(a, abs(lanes.load(packets, first) - x), norm)
+        b = grow(b, abs(lanes.load(packets, first + size) - x), norm)
+        c = grow(c, abs(lanes.load(packets, first + 2 * size) - x), norm)
+        d = grow(d, abs(lanes.load(packets, first + 3 * size) - x), norm)
+    return a, b, c, d
+
+
+@inline
+def _flags_within(group: Group, limit: Lanes) -> int:
+    """One bit for each of a group's 32 totals that is at most the limit."""
+    a, b, c, d = group
+    low = lanes.flags(a <= limit) | lanes.flags(b <= limit) << WIDTH
+    return low | (lanes.flags(c <= limit) | lanes.flags(d <= limit) << WIDTH) << 2 * WIDTH
+
+
+@inline
+def _one_if(mask: Mask) -> Lanes:
+    return lanes.where(mask, 1.0, 0.0)
+
+
+@inline
+def _spill(group: Group, out: Floats) -> None:
+    a, b, c, d = group
+    lanes.store(out, 0, a)
+    lanes.store(out, WIDTH, b)
+    lanes.store(out, 2 * WIDTH, c)
+    lanes.store(out, 3 * WIDTH, d)
+
+
+@inline
 def _box_totals(
-    queries: Floats, query: int, boxes: Floats, node: int, norm: Norm
+    queries: Floats, query: int, boxes: Floats, node: Any, norm: Norm
 ) -> tuple[Lanes, Lanes]:
     """The least and the greatest total that any row in a node's box can have."""
     width = boxes.shape[2]
@@ -88,7 +133,7 @@ def _search(
     totals, ids = lanes.empty(slots * WIDTH), lanes.empty(slots * WIDTH)
     stack = np.empty(_STACK, np.uint32)
     size, leaves, last = packets.shape[1] * WIDTH, len(boxes) // 2, (slots - 1) * WIDTH
-    level = level_of_leaves(len(boxes))
+    span, found = packets_per_leaf(len(packets), leaves), lanes.empty(GROUP * WIDTH)
     for packet in range(start, stop):
         query, filled = packet * size, min(WIDTH, n_queries - packet * WIDTH)
         worst = clear(totals, ids)
@@ -110,13 +155,28 @@ def _search(
                 stack[np.uint32(top)], stack[np.uint32(top + 1)] = left + 1 - nearer, left + nearer
                 top += 2
                 continue
-            first, end = packet_range(node, level, len(packets))
-            for place in range(first * WIDTH, end * WIDTH, GROUP):
-                group = _totals(queries, query, packets, (place >> 3) * size + (place & 7), norm)
-                a, b, c, d = group
-                least = lanes.minimum(lanes.minimum(a, b), lanes.minimum(c, d))
-                if lanes.any_of(least <= worst):
-                    worst = offer(totals, ids, group, rows, place, neighbours)
+            first, end = (node - leaves) * span, min((node - leaves + 1) * span, len(packets))
+            if lanes.count(wanted) >= _CROWD:
+                for place in range(first * WIDTH, end * WIDTH, GROUP):
+                    group = _totals(queries, query, packets, place, norm)
+                    a, b, c, d = group
+                    least = lanes.minimum(lanes.minimum(a, b), lanes.minimum(c, d))
+                    if lanes.any_of(least <= worst):
+                        worst = offer(totals, ids, group, rows, place, neighbours)
+                continue
+            waiting = lanes.flags(wanted)
+            while waiting:
+                lane, waiting = lanes.lowest_flag(waiting), waiting & waiting - 1
+                for other in range(first, end, GROUP):
+                    group = _totals_of_one(queries, query + lane, packets, other, norm)
+                    hits = _flags_within(group, lanes.broadcast(totals, last + lane))
+                    if hits:
+                        _spill(group, found)
+                    while hits:
+                        hit, hits = np.uint32(lanes.lowest_flag(hits)), hits & hits - 1
+                        row = float(rows[np.uint64(other * WIDTH + hit)])
+                        insert(totals, ids, lane, found[hit], row, neighbours)
+            worst = lanes.load(totals, last)
         for lane in range(filled):
             report(
                 totals, ids, lane, query_rows[packet * WIDTH + lane], norm, distances, neighbours
@@ -138,43 +198,48 @@ def _count(
     counts: Counts,
 ) -> None:
     # A lane that has counted a whole node goes on to its children with a limit that nothing meets.
-    stack, levels = np.empty(_STACK, np.uint32), np.empty(_STACK, np.uint32)
-    limits = lanes.empty(_STACK * WIDTH)
+    stack, spans = np.empty(_STACK, np.uint32), np.empty(_STACK, np.uint32)
+    limits, tallies = lanes.empty(_STACK * WIDTH), lanes.empty(WIDTH)
     size, leaves = packets.shape[1] * WIDTH, len(boxes) // 2
+    whole = packets_per_leaf(len(packets), leaves) * leaves
     for packet in range(start, stop):
         query, filled = packet * size, min(WIDTH, len(radii) - packet * WIDTH)
         lanes.store(limits, 0, -1.0)
+        lanes.store(tallies, 0, 0.0)
         for lane in range(filled):
             limits[lane] = limit_of(radii[query_rows[packet * WIDTH + lane]], strict, norm)
         found = lanes.splat(0.0)
-        stack[0], levels[0], top = 1, 0, 1
+        stack[0], spans[0], top = 1, whole, 1
         while top:
             top -= 1
-            node, level = stack[np.uint32(top)], levels[np.uint32(top)]
-            limit = lanes.load(limits, top * WIDTH)
+            node, span = np.int64(stack[np.uint32(top)]), np.int64(spans[np.uint32(top)])
+            first, limit = node * span - whole, lanes.load(limits, top * WIDTH)
             near, far = _box_totals(queries, query, boxes, node, norm)
-            first, end = packet_range(node, level, len(packets))
-            inside = far <= limit
-            found = lanes.where(inside, found + (min(end * WIDTH, n) - first * WIDTH), found)
-            limit = lanes.where(inside, -1.0, limit)
-            if not lanes.any_of(near <= limit):
+            inside, held = far <= limit, max(0, min(span * WIDTH, n - first * WIDTH))
+            found = lanes.where(inside, found + held, found)
+            wanted = (near <= limit) & (far > limit)
+            if not lanes.any_of(wanted):
                 continue
             if node < leaves:
                 for child in range(2):
-                    stack[np.uint32(top)], levels[np.uint32(top)] = 2 * node + 1 - child, level + 1
-                    lanes.store(limits, top * WIDTH, limit)
+                    stack[np.uint32(top)], spans[np.uint32(top)] = 2 * node + 1 - child, span // 2
+                    lanes.store(limits, top * WIDTH, lanes.where(wanted, limit, -1.0))
                     top += 1
                 continue
-            other = lanes.splat(0.0)
-            for place in range(first * WIDTH, end * WIDTH, GROUP):
-                a, b, c, d = _totals(
-                    queries, query, packets, (place >> 3) * size + (place & 7), norm
-                )
-                found = lanes.where(a <= limit, found + 1.0, found)
-                other = lanes.where(b <= limit, other + 1.0, other)
-                found = lanes.where(c <= limit, found + 1.0, found)
-                other = lanes.where(d <= limit, other + 1.0, other)
-            found += other
-        lanes.store(limits, 0, found)
+            waiting, end = lanes.flags(wanted), min(first + span, len(packets))
+            if lanes.count(wanted) >= _CROWD:
+                waiting, limit = 0, lanes.where(wanted, limit, -1.0)
+                for place in range(first * WIDTH, end * WIDTH, GROUP):
+                    a, b, c, d = _totals(queries, query, packets, place, norm)
+                    found += (_one_if(a <= limit) + _one_if(b <= limit)) + (
+                        _one_if(c <= limit) + _one_if(d <= limit)
+                    )
+            while waiting:
+                lane, waiting = lanes.lowest_flag(waiting), waiting & waiting - 1
+                own_limit = lanes.broadcast(limits, top * WIDTH + lane)
+                for other in range(first, end, GROUP):
+                    group = _totals_of_one(queries, query + lane, packets, other, norm)
+                    tallies[np.uint32(lane)] += lanes.count_ones(_flags_within(group, own_limit))
+        lanes.store(tallies, 0, found + lanes.load(tallies, 0))
         for lane in range(filled):
-            counts[query_rows[packet * WIDTH + lane]] = max(0, int(limits[lane]) - 1)
+            counts[query_rows[packet * WIDTH + lane]] = max(0, int(tallies[lane]) - 1)

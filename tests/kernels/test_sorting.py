@@ -56,19 +56,26 @@ def test_ball_volumes(width, p, volume):
     assert kernels.log_ball_volume(width, p) == pytest.approx(np.log(volume))
 
 
-def use_every_lane_operation(values, words, out):
-    a, b = lanes.load(values, 1), lanes.load(values, 9) * 2 - lanes.broadcast(values, 0)
+def use_every_lane_operation(values, words, rows, out):
+    a, b = lanes.load(values, 1), lanes.gather(values, rows, 2) * 2 - lanes.broadcast(values, 0)
     mixed = lanes.where((a < b) & (a >= -1.0) | (a == b), lanes.minimum(a, b), lanes.maximum(a, 0))
     lanes.store(out, 0, 1 / lanes.sqrt(abs(mixed) + lanes.splat(1)) + lanes.power(abs(a), 2.0))
     bits = (lanes.load_bits(words, 0) ^ lanes.load_bits(words, 1)) & lanes.load_bits(words, 2)
     flags = lanes.count(a > b), lanes.any_of(a <= b), lanes.any_of(a > 99)
-    return flags, lanes.count_bits(bits), lanes.count_ones(words[0])
+    return (
+        flags,
+        lanes.flags(a < b),
+        lanes.lowest_flag(40),
+        lanes.count_bits(bits),
+        lanes.count_ones(words[0]),
+    )
 
 
 def test_compiled_lanes_mean_what_their_numpy_bodies_say():
     rng = np.random.default_rng(1)
     values, words = rng.standard_normal(17), rng.integers(0, 2**64, 10, dtype=np.uint64)
+    rows = rng.integers(0, 17, 10, dtype=np.uint32)
     plain, compiled = np.empty(8), np.empty(8)
-    expected = use_every_lane_operation(values, words, plain)
-    assert kernels.jit(use_every_lane_operation)(values, words, compiled) == expected
+    expected = use_every_lane_operation(values, words, rows, plain)
+    assert kernels.jit(use_every_lane_operation)(values, words, rows, compiled) == expected
     np.testing.assert_array_equal(compiled, plain)
