@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import mireg
+from mireg_plugins.distributions.held_out.second import reflect
 
-N = 60_000
+N = 150_000
 
 
 def ksg(x, y):
@@ -39,6 +40,19 @@ def by_cosine(x, y):
     return math.log(2) - mireg.entropy((x * y).sum(axis=1), method="kl").value
 
 
+def entropy_by_logs(values):
+    logs = np.log(values[values > 0])
+    return mireg.entropy(logs, method="kl").value + logs.mean()
+
+
+def by_two_links(x, y):
+    return by_first_columns(x, y) + ksg(x[:, 1], y[:, 1])
+
+
+def unmixed(reading):
+    return lambda x, y: reading(reflect(x), reflect(y))
+
+
 READINGS = {
     "arrivals-3x3": lambda x, y: ksg(x[:, -1], y[:, 0]),
     "ball-4x4": lambda x, y: ksg(norms(x), norms(y)),
@@ -48,7 +62,7 @@ READINGS = {
     "chessboard-1x1": lambda x, y: ksg(colours(x), colours(y)),
     "chessboard-2x2": lambda x, y: ksg(colours(x), colours(y)),
     "counts-4x3": lambda x, y: ksg(x[:, 0], y.sum(axis=1)),
-    "delays-2x2": lambda x, y: by_first_columns(x, y) + ksg(x[:, 1], y[:, 1]),
+    "delays-2x2": by_two_links,
     "delays-20x20": by_first_columns,
     "echo-1x1": lambda x, y: -mireg.entropy((y - x) % 1, method="kl").value,
     "frailty-6x6": by_totals,
@@ -59,6 +73,23 @@ READINGS = {
     "simplex-3x3": by_totals,
     "sphere-3x3": by_cosine,
     "winner-10x1": lambda x, y: ksg(x[:, :4].argmax(axis=1), y),
+    "claims-3x3": by_totals,
+    "clusters-4x4": unmixed(by_first_columns),
+    "cross-1x1": ksg,
+    "cross-10x10": unmixed(by_first_columns),
+    "energy-6x1": lambda x, y: ksg(norms(x[:, :4]), y),
+    "frank-1x1": ksg,
+    "gumbel-3x3": unmixed(by_two_links),
+    "levy-1x1": lambda x, y: entropy_by_logs(y) - entropy_by_logs(y - x),
+    "logit-12x1": lambda x, y: ksg(x[:, :8].sum(axis=1), y),
+    "ranks-2x2": lambda x, y: ksg(x[:, 1], y[:, 0]),
+    "ratio-2x1": lambda x, y: ksg(x[:, 0] / x[:, 1], y),
+    "rings-2x2": lambda x, y: ksg(norms(x), norms(y)),
+    "torus-2x1": lambda x, y: ksg(x.sum(axis=1) % (2 * math.pi), y),
+    "volatility-2x4": lambda x, y: ksg(x.sum(axis=1), norms(y)),
+    "votes-4x1": lambda x, y: ksg(x[:, 0] / x[:, 1], y),
+    "wald-15x15": by_two_links,
+    "wave-5x1": lambda x, y: ksg(np.sin(x[:, 0] + x[:, 1]), y),
 }
 
 

@@ -67,9 +67,9 @@ def _of_many_columns(x: Variable, y: Variable, countable: bool, delegate: Delega
 def _best(found: list[Result], n: int) -> Result:
     """The first estimate, unless a rival is clearly larger. Each errs low when it fails.
 
-    Noise is about 1 / sqrt(rows read). A rival has to stand out from 0, or the largest of several would
-    invent dependence. It needs a wider lead over one normal component, which is then the most
-    precise estimate that there is.
+    Noise is about 1 / sqrt(rows read). A rival has to stand out from 0, or the largest of several
+    would invent dependence. It needs a wider lead over one normal component, which is then the
+    most precise estimate that there is.
     """
     first, noise = found[0], 1 / math.sqrt(searchable_rows(n))
     lead = 2.5 if (first.params or {}).get("components") == 1 else 0.5
@@ -96,7 +96,9 @@ def _is_thin(near: Result) -> bool:
     n = len(terms)
     peak = math.log(n / (near.params or {})["k"])
     many_are_high = np.count_nonzero(terms > max(3, peak - 8)) > n / 4
-    return bool(many_are_high or np.count_nonzero(terms > max(3.5, peak - 2)) > n / 20)
+    # A row near the peak can hide a nat or more, which matters once it outweighs the noise.
+    near_peak = np.count_nonzero(terms > max(3.5, peak - 2))
+    return bool(many_are_high or near_peak > 1.5 * math.sqrt(n))
 
 
 def _beyond_one_model(best: Result, x: Variable, y: Variable, delegate: Delegate) -> Result:

@@ -5,6 +5,7 @@ because the features are few.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +13,8 @@ import mireg
 from mireg import Result, UnsuitableDataError, kernels
 from mireg.data import Variable
 from mireg_plugins.estimators.compressed.inputs import network_inputs
-from mireg_plugins.estimators.compressed.training import Encoders, learn
-from mireg_plugins.estimators.modelling import Floats, Rows, halves, linear
+from mireg_plugins.estimators.compressed.training import learn
+from mireg_plugins.estimators.modelling import Floats, Rows, Singles, halves, linear
 from mireg_plugins.estimators.modelling.blas import single_threaded_blas
 
 MOST_TRAINING_ROWS = 200_000
@@ -25,7 +26,7 @@ READING_BATCH = 1000
 def mutual_info(x: Variable, y: Variable, *, k: int, rng: int) -> Result:
     if x.n < max(20, 2 * k + 2):
         raise UnsuitableDataError(
-            f"compressed needs {max(20, 2 * k + 2)} rows, not {x.n}. Try ksg1."
+            f"Too few rows: compressed needs {max(20, 2 * k + 2)}, not {x.n}."
         )
     if not halves.comes_first(x.values(), y.values()):
         x, y = y, x
@@ -34,47 +35,61 @@ def mutual_info(x: Variable, y: Variable, *, k: int, rng: int) -> Result:
         return _estimate(x, y, order, k, rng)
 
 
+class Half(NamedTuple):
+    """What was learnt from one half of the rows.
+
+    Attributes:
+        features: Those of x and of y, on all rows.
+        held_out: The other half of the rows.
+        bound: The contrastive bound on all rows.
+        held_out_bound: The same on the other half.
+    """
+
+    features: list[Floats]
+    held_out: Rows
+    bound: float
+    held_out_bound: float
+
+
 def _estimate(x: Variable, y: Variable, order: Rows, k: int, seed: int) -> Result:
     n = len(order)
-    x_inputs, y_inputs = network_inputs(x)[order], network_inputs(y)[order]
-    folds = halves.folds(n)
-
-    def train_fold(fold: int) -> tuple[Encoders, float, float, int]:
-        train, test = (rows[:MOST_TRAINING_ROWS] for rows in folds[fold])
-        encoders = learn(x_inputs, y_inputs, train, test, np.random.default_rng([seed, fold]))
-        seen, unseen = (
-            encoders.bound(x_inputs[r], y_inputs[r], READING_BATCH) for r in (train, test)
-        )
-        return encoders, (seen + unseen) / 2, unseen, fold
-
+    inputs = network_inputs(x)[order], network_inputs(y)[order]
+    learnt = kernels.thread_map(lambda fold: _learn_half(*inputs, fold, seed), (0, 1))
     # Training can miss a link on one half that it finds on the other.
-    trained = kernels.thread_map(train_fold, (0, 1))
-    encoders, bound, held_out_bound, fold = max(trained, key=lambda result: result[1])
-    # Training rows flatter the features about as much as held-out rows wrong them, so a reading
-    # on all rows is fairest. That fails once a network memorises rows, hence this limit on it.
-    credit = min(3 / math.sqrt(n), max(held_out_bound, 0) / 2)
-    bound = min(bound, held_out_bound + credit)
+    other, best = sorted(learnt, key=lambda half: half.bound)
+    f, g, _ = linear.canonical_pairs(*best.features)
 
-    noise = np.random.default_rng([seed, 2])
-    f, g, _ = linear.canonical_pairs(
-        *(_blurred(side, noise) for side in encoders.features(x_inputs, y_inputs))
-    )
-
-    def ksg(rows: Rows, features: int) -> float:
-        rows = rows[: halves.searchable_rows(n, features + min(features, y.width))]
-        sides = (_side(v, learnt[:, :features], order, rows) for v, learnt in ((x, f), (y, g)))
+    def ksg(f: Floats, g: Floats, rows: Rows, count: int) -> float:
+        rows = rows[: halves.searchable_rows(n, count + min(count, y.width))]
+        sides = _side(x, f[:, :count], order, rows), _side(y, g[:, :count], order, rows)
         return mireg.mutual_info(*sides, method="ksg1", k=k, rng=seed).value
 
-    features, held_out = 0, -math.inf
-    while features < min(MOST_READ_FEATURES, f.shape[1]):
-        wider = ksg(folds[fold][1], features + 1)
-        if wider <= held_out:
-            break
-        features, held_out = features + 1, wider
-    value = min(ksg(np.arange(n), features), held_out + credit) if features else -math.inf
+    count, held_out = 1, ksg(f, g, best.held_out, 1)
+    while count < MOST_READ_FEATURES and (more := ksg(f, g, best.held_out, count + 1)) > held_out:
+        count, held_out = count + 1, more
+    # Adding the other half's version of each feature averages away some of its noise.
+    f, g = (
+        2 * own - linear.residuals(own, theirs)
+        for own, theirs in zip((f, g), other.features, strict=True)
+    )
+    # Training rows flatter the features about as much as held-out rows wrong them, so a reading
+    # on all rows is fairest. That fails once a network memorises rows, hence this limit on it.
+    credit = min(3 / math.sqrt(n), max(best.held_out_bound, 0) / 2)
+    value = min(ksg(f, g, np.arange(n), count), held_out + credit)
+    bound = min(best.bound, best.held_out_bound + credit)
     if bound > value:
-        return Result(bound, reason="the contrastive bound of the learnt features")
-    return Result(value, reason=f"KSG on {features} learnt feature{'s' * (features > 1)} a side")
+        return Result(bound, reason="The features' contrastive bound was above KSG's reading.")
+    return Result(value, reason=f"KSG read {count} learnt feature{'s' * (count > 1)} a side.")
+
+
+def _learn_half(x: Singles, y: Singles, fold: int, seed: int) -> Half:
+    rng = np.random.default_rng([seed, fold])
+    train, test = halves.folds(len(x))[fold]
+    used = train[:MOST_TRAINING_ROWS], test[:MOST_TRAINING_ROWS]
+    encoders = learn(x, y, *used, rng)
+    seen, unseen = (encoders.bound(x[rows], y[rows], READING_BATCH) for rows in used)
+    features = [_blurred(side, rng) for side in encoders.features(x, y)]
+    return Half(features, test, (seen + unseen) / 2, unseen)
 
 
 def _blurred(features: Floats, rng: np.random.Generator) -> Floats:

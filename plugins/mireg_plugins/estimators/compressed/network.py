@@ -24,6 +24,7 @@ WEIGHTS, GRADIENT, MOMENTUM, POWER, AVERAGE = range(5)
 LOWER, LOWER_SLOPES, UPPER, UPPER_SLOPES, ERRORS = range(5)
 
 single = np.float32
+KNEE = single(0.3)  # the squared width of the ramp's bend
 jit = kernels.jit(fastmath=VECTOR_MATH)
 
 
@@ -109,10 +110,10 @@ def _activate(units: Singles, slopes: Singles) -> None:
     for row in range(len(units)):
         for unit in range(units.shape[1]):
             z = units[row, unit]
-            scale = single(1) / math.sqrt(z * z + single(3))
+            scale = single(1) / math.sqrt(z * z + KNEE)
             gate = single(0.5) + single(0.5) * z * scale
             units[row, unit] = z * gate
-            slopes[row, unit] = gate + single(1.5) * z * scale * scale * scale
+            slopes[row, unit] = gate + single(0.5) * KNEE * z * scale * scale * scale
         units[row, 0], slopes[row, 0] = 1, 0
 
 

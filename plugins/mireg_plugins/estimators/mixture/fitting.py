@@ -12,11 +12,11 @@ from mireg_plugins.estimators.modelling.halves import folds
 
 MOST_COLUMNS = 16
 PLENTY_OF_ROWS = 20_000  # past this many, a fit takes only a share of its half
-MAX_STEPS = 40
+MAX_STEPS = 20
 MIN_STEPS = 12
-# The estimate is read on training and held-out rows alike, so a little overfitting does it less
+# The estimate is read on training and held-out rows alike, so overfitting does it less
 # harm than a mixture that is too simple. Training rows get this much say in a fit's rating.
-TRAINING_SAY = 0.2
+TRAINING_SAY = 0.4
 
 
 @dataclass(frozen=True)

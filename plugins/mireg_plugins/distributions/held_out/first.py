@@ -1,51 +1,23 @@
-"""Tasks that no map of x and of y turns into a normal pair, kept out of the tuning of ``auto``.
-
-A name ends in the widths of x and y. Irrelevant columns come last.
-"""
+"""The first set of held-out tasks. Most have a density with hard edges."""
 
 import math
 from collections.abc import Callable
 
 import numpy as np
 
-from mireg import Distribution, Parameter, Task, hookimpl
+from mireg import Task
+from mireg_plugins.distributions.held_out.pieces import (
+    dirichlet_entropy,
+    gamma_entropy,
+    noisy_copy,
+    padded,
+)
 from mireg_plugins.distributions.parts import Floats, Sample, as_text
-from mireg_plugins.distributions.parts.exact import table_information
-
-
-def _gamma_entropy(shape: float) -> float:
-    from scipy import stats
-
-    return float(stats.gamma(shape).entropy())
-
-
-def _dirichlet_entropy(*shapes: float) -> float:
-    from scipy import stats
-
-    return float(stats.dirichlet(shapes).entropy())
 
 
 def _lomax_entropy(width: int, shape: float) -> float:
     """Of ``width`` exponential columns that share one Gamma(shape) rate."""
     return sum((shape + width) / (shape + i) - math.log(shape + i) for i in range(width))
-
-
-def _noisy_copy(classes: int, kept: float) -> float:
-    """The MI of a uniform class and a copy that is redrawn with probability 1 - kept."""
-    return table_information((kept * np.eye(classes) + (1 - kept) / classes) / classes)
-
-
-def _padded(task: Task, x_extra: int, y_extra: int) -> Task:
-    """The task with irrelevant, skewed columns after its own."""
-
-    def draw(n: int, rng: np.random.Generator) -> Sample:
-        sides = zip(task.draw(n, rng), (x_extra, y_extra), strict=True)
-        return tuple(
-            np.column_stack([side, rng.gumbel(size=(n, extra))]) if extra else side
-            for side, extra in sides
-        )
-
-    return Task(draw=draw, mutual_info=task.mutual_info)
 
 
 def ball(d: int) -> Task:
@@ -67,7 +39,7 @@ def simplex(d: int) -> Task:
         shares = rng.dirichlet(np.ones(2 * d + 1), n)
         return shares[:, :d], shares[:, d:-1]
 
-    information = 2 * _dirichlet_entropy(d, d + 1) - _dirichlet_entropy(d, d, 1)
+    information = 2 * dirichlet_entropy(d, d + 1) - dirichlet_entropy(d, d, 1)
     return Task(draw=draw, mutual_info=information)
 
 
@@ -100,7 +72,7 @@ def arrivals(d: int) -> Task:
         times = rng.standard_exponential((n, 2 * d)).cumsum(axis=1)
         return times[:, :d], times[:, d:]
 
-    return Task(draw=draw, mutual_info=_gamma_entropy(d + 1) - _gamma_entropy(1))
+    return Task(draw=draw, mutual_info=gamma_entropy(d + 1) - gamma_entropy(1))
 
 
 def delays(links: int, signal: float, delay: float) -> Task:
@@ -110,7 +82,7 @@ def delays(links: int, signal: float, delay: float) -> Task:
         x = rng.standard_gamma(signal, (n, links))
         return x, x + rng.standard_gamma(delay, (n, links))
 
-    information = links * (_gamma_entropy(signal + delay) - _gamma_entropy(delay))
+    information = links * (gamma_entropy(signal + delay) - gamma_entropy(delay))
     return Task(draw=draw, mutual_info=information)
 
 
@@ -124,6 +96,16 @@ def cauchy(d: int, noise: float) -> Task:
     return Task(draw=draw, mutual_info=math.log1p(1 / noise))
 
 
+def levy() -> Task:
+    """A Lévy column, and its sum with another, which is Lévy at four times the scale."""
+
+    def draw(n: int, rng: np.random.Generator) -> Sample:
+        x, noise = rng.standard_normal((2, n)) ** -2
+        return x, x + noise
+
+    return Task(draw=draw, mutual_info=math.log(4))
+
+
 def maximum(d: int) -> Task:
     """The largest of d uniform columns, times a Beta(d - 1, 1) factor. That is Beta(d - 1, 2)."""
 
@@ -131,7 +113,7 @@ def maximum(d: int) -> Task:
         x = rng.random((n, d))
         return x, x.max(axis=1) * rng.beta(d - 1, 1, n)
 
-    information = _dirichlet_entropy(d - 1, 2) - _dirichlet_entropy(d - 1, 1) + 1 / d
+    information = dirichlet_entropy(d - 1, 2) - dirichlet_entropy(d - 1, 1) + 1 / d
     return Task(draw=draw, mutual_info=information)
 
 
@@ -203,7 +185,7 @@ def boxes(d: int, kept: float) -> Task:
         copy = np.where(rng.random(n) < kept, box, rng.integers(d, size=n))
         return tuple(np.eye(d)[side] + rng.random((n, d)) for side in (box, copy))
 
-    return Task(draw=draw, mutual_info=_noisy_copy(d, kept))
+    return Task(draw=draw, mutual_info=noisy_copy(d, kept))
 
 
 def winner(d: int, kept: float) -> Task:
@@ -214,7 +196,7 @@ def winner(d: int, kept: float) -> Task:
         label = np.where(rng.random(n) < kept, x.argmax(axis=1), rng.integers(d, size=n))
         return x, as_text(label, d)
 
-    return Task(draw=draw, mutual_info=_noisy_copy(d, kept))
+    return Task(draw=draw, mutual_info=noisy_copy(d, kept))
 
 
 def counts(counters: int) -> Task:
@@ -241,28 +223,17 @@ TASKS: dict[str, Callable[[], Task]] = {
     "cauchy-3x1": lambda: cauchy(3, 1),
     "chessboard-1x1": lambda: chessboard(1, 4),
     "chessboard-2x2": lambda: chessboard(2, 2),
-    "counts-4x3": lambda: _padded(counts(3), 3, 0),
+    "counts-4x3": lambda: padded(counts(3), 3, 0),
     "delays-2x2": lambda: delays(2, 4, 2),
-    "delays-20x20": lambda: _padded(delays(1, 3, 1), 19, 19),
+    "delays-20x20": lambda: padded(delays(1, 3, 1), 19, 19),
     "echo-1x1": lambda: echo(0.5, 0.05),
     "frailty-6x6": lambda: frailty(6, 2),
     "hazards-4x3": lambda: hazards(4, 3),
+    "levy-1x1": levy,
     "maximum-5x1": lambda: maximum(5),
     "phase-2x2": lambda: phase(2, 3),
-    "phase-8x8": lambda: _padded(phase(1, 3), 6, 6),
+    "phase-8x8": lambda: padded(phase(1, 3), 6, 6),
     "simplex-3x3": lambda: simplex(3),
     "sphere-3x3": lambda: sphere(4),
-    "winner-10x1": lambda: _padded(winner(4, 0.7), 6, 0),
+    "winner-10x1": lambda: padded(winner(4, 0.7), 6, 0),
 }
-
-
-@hookimpl
-def mireg_distributions() -> list[Distribution]:
-    return [
-        Distribution(
-            name="held_out",
-            summary="Tasks that are not normal in disguise, kept out of the tuning of auto",
-            build=lambda task: TASKS[task](),
-            parameters=[Parameter("task", "ball-4x4", "which one", choices=tuple(TASKS))],
-        )
-    ]

@@ -1,0 +1,22 @@
+"""Tasks that no map of x and of y turns into a normal pair, for checking ``auto``.
+
+The first set was written before any run, and led to changes in the estimators. The second was
+written after those, and nothing was tuned on it. A name ends in the widths of x and y.
+"""
+
+from mireg import Distribution, Parameter, hookimpl
+from mireg_plugins.distributions.held_out import first, second
+
+TASKS = first.TASKS | second.TASKS
+
+
+@hookimpl
+def mireg_distributions() -> list[Distribution]:
+    return [
+        Distribution(
+            name="held_out",
+            summary="Tasks that are not normal in disguise, for checking auto",
+            build=lambda task: TASKS[task](),
+            parameters=[Parameter("task", "ball-4x4", "which one", choices=tuple(TASKS))],
+        )
+    ]
