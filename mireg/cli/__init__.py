@@ -1,5 +1,7 @@
 """The command line: parse, call, print. Commands import what they need when they run."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -34,6 +36,10 @@ app.command("check")(kit.check)
 
 def main() -> None:
     """Run the command line. Bad input ends with its message and exit status 2."""
+    # Searching the objects of numba and pandas for cycles, as they load and again at exit, would
+    # take a third of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except MiregError as error:

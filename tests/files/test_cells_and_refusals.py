@@ -170,6 +170,12 @@ def test_tables_without_an_ordinary_header(read):
     assert read("a,b\nc,d\ne,f\n", header_row=2)["c"].tolist() == ["e"]
 
 
+def test_a_very_wide_table(read):
+    values = np.random.default_rng(0).normal(size=(4, 8000))
+    text = pd.DataFrame(values).add_prefix("gene").to_csv(index=False)
+    assert read(text, ["gene7999"])["gene7999"].tolist() == values[:, -1].tolist()
+
+
 def test_tables_of_one_column(read):
     assert read("x\n1,5\n2,25\n3\n")["x"].tolist() == [1.5, 2.25, 3]
     assert read("body mass\n1.5\n2\n")["body mass"].tolist() == [1.5, 2]

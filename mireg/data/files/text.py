@@ -20,6 +20,7 @@ from mireg.errors import InputError
 HEAD_CHARACTERS = 1 << 16
 HEAD_LINES = 50
 FOOTER_LINES = 20
+LONGEST_FIELD = 1 << 26
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 # Before 3.1, pandas's default conversion loses the last digit of a float.
 _PANDAS_VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
@@ -30,6 +31,8 @@ _EXACT_FLOATS: dict[str, Any] = (
 
 def read_text(stream: TextIO, request: Request, separator: str | None = None) -> pd.DataFrame:
     """The wanted columns of the table in a seekable stream."""
+    # Under the wrong separator, a whole line of a wide table is one field.
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_FIELD))
     head = stream.read(HEAD_CHARACTERS) + "".join(islice(iter(stream.readline, ""), HEAD_LINES))
     if 20 * len(_CONTROL.findall(head)) > len(head):
         raise InputError("It is not a text table. If it is, name its encoding with --encoding.")
@@ -87,7 +90,7 @@ class _TextTable:
         for i in wanted:
             if not layout.header[i] and frame[i].isna().all():
                 continue  # Each line ends with a separator.
-            if i in as_text | odd:
+            if i in as_text or i in odd:
                 text = TextColumn(names[i], frame[i], context)
                 columns[names[i]] = text.labels() if i in labels else text.interpret()
             else:
