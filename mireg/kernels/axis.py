@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mireg.kernels import lanes
 from mireg.kernels.arrays import Counts, Floats, Rows, lazy
 from mireg.kernels.compiler import jit
 from mireg.kernels.sorting import sort_rows
@@ -126,7 +127,8 @@ def _build_rungs(values: Floats) -> tuple[Floats, Counts]:
     while sizes[-1] >= FAN:
         sizes.append(-(-sizes[-1] // FAN))
     starts = np.cumsum([0] + [(size // FAN + 2) * FAN for size in sizes])
-    rungs = np.full(starts[-1], np.inf)
+    rungs = lanes.empty(int(starts[-1]))
+    rungs[sizes[0] :] = np.inf
     rungs[0], rungs[1 : sizes[0]] = -np.inf, values
     for level, size in enumerate(sizes[1:], 1):
         rungs[starts[level] : starts[level] + size] = rungs[: sizes[0] : FAN**level]

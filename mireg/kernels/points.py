@@ -1,6 +1,7 @@
 """Rows of coordinates that remember their sort orders and search tree."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -65,16 +66,12 @@ class Points:
         return flat_tree(np.stack([axis.values for axis in self.axes]))
 
     def take(self, rows: ArrayLike) -> "Points":
-        """The given rows, by number or by mask."""
+        """The given rows, by number or by mask. A reordering of all rows needs no new sort."""
         rows = np.asarray(rows)
-        return Points.from_axes(Axis.from_values(axis.values[rows]) for axis in self.axes)
-
-    def permuted(self, permutation: ArrayLike) -> "Points":
-        """`take` for a reordering of all the rows, which needs no new sort."""
-        rows = np.asarray(permutation)
-        if not is_permutation(rows, self.n):
-            raise InputError(f"Expected a permutation of the {self.n} rows.")
-        return Points.from_axes([axis.permuted(writable(rows, np.uint32)) for axis in self.axes])
+        if _is_permutation(rows, self.n):
+            rows = writable(rows, np.uint32)
+            return Points.from_axes([axis.permuted(rows) for axis in self.axes])
+        return Points.from_axes([Axis.from_values(axis.values[rows]) for axis in self.axes])
 
     def scaled(self, exponent: int) -> "Points":
         """Every value times 2 to the given power, which is exact."""
@@ -83,9 +80,7 @@ class Points:
         return Points.from_axes(Axis.from_values(np.ldexp(a.values, exponent)) for a in self.axes)
 
 
-def is_permutation(rows: ArrayLike, n: int) -> bool:
-    """Whether ``rows`` holds each of 0 ... n - 1 exactly once."""
-    rows = np.asarray(rows)
+def _is_permutation(rows: NDArray[Any], n: int) -> bool:
     if rows.shape != (n,) or rows.dtype.kind not in "iu":
         return False
     return _marks_all(writable(rows, np.int64), np.zeros(n, np.bool_))

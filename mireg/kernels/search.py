@@ -20,7 +20,11 @@ from mireg.kernels.sorting import sort_rows, writable
 from mireg.kernels.strip_search import search_strips
 from mireg.kernels.threads import run_chunks
 from mireg.kernels.tree import Tree
-from mireg.kernels.tree_search import count_in_tree, search_tree
+from mireg.kernels.tree_count import count_in_tree
+from mireg.kernels.tree_search import search_tree
+
+# In one or two columns, answering for every row costs no more than brute force for this many.
+_QUERIES_WORTH_A_FULL_PASS = 400
 
 
 def kth_distance(
@@ -55,6 +59,9 @@ def kth_distance(
     if groups is not None:
         p = math.inf if points.width == 1 else p
         points = join(_set_apart(points, np.asarray(groups), k), points)
+    if rows is not None and points.width <= 2 and np.size(rows) > _QUERIES_WORTH_A_FULL_PASS:
+        chosen: Floats = kth_distance(points, k, p=p, tau=tau)[np.asarray(rows)]
+        return chosen
     if rows is not None:
         queries = points.take(rows)
     elif queries is None and points.width == 1 and points.axes[0].magnitude < 1e300:
@@ -101,7 +108,7 @@ def count_within(
     points = as_points(points)
     queries = None if rows is None else points.take(rows)
     n_queries = len(queries or points)
-    radii = writable(np.full(n_queries, radii) if np.ndim(radii) == 0 else radii, np.float64)
+    radii = writable(np.full(n_queries, radii) if np.isscalar(radii) else radii, np.float64)
     if radii.shape != (n_queries,) or not radii.min() >= 0:
         raise InputError(f"Expected {n_queries} radii, none of them negative or NaN.")
     norm, strict = choose_norm(p, points.width), bool(strict)
@@ -111,6 +118,12 @@ def count_within(
         queries = queries and queries.scaled(exponent)
     if points.width == 1 and queries is None:
         return count_on_line(points.axes[0], radii, strict)
+    if points.width == 1 and n_queries > _QUERIES_WORTH_A_FULL_PASS:
+        chosen, everywhere = np.asarray(rows), np.zeros(points.n)
+        everywhere[chosen] = radii
+        if np.array_equal(everywhere[chosen], radii):  # A row may be asked twice, at two radii.
+            found: Counts = count_on_line(points.axes[0], everywhere, strict)[chosen]
+            return found
     if norm is None and queries is None:
         counts = count_in_sieve(points.axes, radii, strict)
         if counts is not None:
@@ -195,8 +208,8 @@ def _trees(points: Points, queries: Points | None) -> tuple[Tree, Tree]:
     """The tree to search, and the queries in packets."""
     if queries is None:
         return points.tree, points.tree
-    # Building a tree costs about as much as brute force for a few hundred queries, and in many
+    # Building a tree costs about as much as brute force for some hundreds of queries, and in many
     # columns it prunes too little to repay that for a few thousand.
-    if queries.n < (5000 if points.width > 16 else 200):
+    if queries.n < (5000 if points.width > 16 else 500):
         return points.unsorted, queries.unsorted
     return points.tree, queries.tree

@@ -85,6 +85,9 @@ def offer(
             kept, d = _exchange(kept, d)
             lanes.store(totals, slot, kept)
         return kept
+    worst = lanes.load(totals, len(totals) - WIDTH)
+    if not lanes.any_of(lanes.minimum(lanes.minimum(a, b), lanes.minimum(c, d)) <= worst):
+        return worst
     e, f = (a, lanes.splat(rows[first])), (b, lanes.splat(rows[first + 1]))
     g, h = (c, lanes.splat(rows[first + 2])), (d, lanes.splat(rows[first + 3]))
     held = e

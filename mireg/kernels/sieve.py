@@ -111,11 +111,11 @@ def _measure_reaches(spans: Rows, reaches: Rows) -> None:
 
 
 @inline
-def _members_below(directory: Words, column: int, rank: np.uint32) -> np.int64:
+def _members_below(directory: Words, column: int, rank: np.uint32) -> int:
     """How many of the block's rows rank lower in a column."""
     entry = directory[column, np.uint32(rank >> 5)]
     lower = entry & np.uint64((1 << (rank & 31)) - 1)
-    return np.int64(entry >> np.uint64(32)) + lanes.count_ones(lower)
+    return int(np.int64(entry >> np.uint64(32))) + lanes.count_ones(lower)
 
 
 @inline

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from mireg.contracts import Estimator, Result, load_function
 from mireg.data import Variable
 from mireg.errors import PluginError, UnsuitableDataError
-from mireg.kernels.points import Points, is_permutation
+from mireg.kernels.points import Points
 from mireg.measures.options import Options
 
 
@@ -71,12 +71,10 @@ class Problem:
         if self.function is None:
             return self
         inputs = list(self.inputs)
-        y = inputs[self.y_position]
-        if isinstance(y, Points) and is_permutation(rows, y.n):
-            inputs[self.y_position] = y.permuted(rows)
-        else:
-            inputs[self.y_position] = y.take(rows)
-        return replace(self, inputs=inputs)
+        inputs[self.y_position] = inputs[self.y_position].take(rows)
+        problem = Problem(**vars(self))  # Several times quicker than dataclasses.replace.
+        problem.inputs = inputs
+        return problem
 
     def solve(self) -> Result:
         """Run the estimator. The answer is in nats."""

@@ -42,7 +42,7 @@ def test_ellipsoids_match_a_true_svd(seed, width, thickness):
 def test_box_ratios_match_an_eigendecomposition(seed, thickness):
     values = tilted_cloud(seed, 2, thickness)
     neighbours = kernels.nearest(values, 5)[1]
-    ratios = local_shape.box_ratios(*values.T.copy(), neighbours)
+    ratios = local_shape.box_ratios(values, neighbours)
     for row, near in enumerate(neighbours):
         offsets = values[near] - values[row]
         turned = offsets @ np.linalg.eigh(offsets.T @ offsets)[1]

@@ -72,8 +72,8 @@ def test_matches_brute_force(p, sample):
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("width", [1, 2, 3])
-def test_matches_brute_force_when_probed_and_chunked(shape, width):
-    check_all_questions(SHAPES[shape](np.random.default_rng(1), (1603, width)), 3, np.inf)
+def test_matches_brute_force_over_several_blocks(shape, width):
+    check_all_questions(SHAPES[shape](np.random.default_rng(1), (1101, width)), 3, np.inf)
 
 
 @quick
@@ -99,7 +99,7 @@ def test_extreme_scales_change_nothing(p, exponent, width):
 
 
 @quick
-@given(samples(), st.sampled_from([3, 250]))
+@given(samples(), st.sampled_from([3, 600]))
 def test_outside_queries_and_chosen_rows(sample, m):
     values, k, rng = sample
     rows = rng.integers(0, len(values), m)
@@ -120,6 +120,25 @@ def test_a_loose_search_keeps_its_guarantee(sample, tau):
     values, k, _ = sample
     exact, loose = kernels.kth_distance(values, k), kernels.kth_distance(values, k, tau=tau)
     assert ((exact <= loose) & (loose <= (1 + tau) * exact)).all()
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("width", [1, 2, 4])
+def test_large_samples_match_a_scan_of_some_rows(shape, width):
+    """Large enough to be probed, and to be cut into chunks at every stage."""
+    rng = np.random.default_rng(6)
+    values = SHAPES[shape](rng, (70_000, width))
+    points, rows = kernels.Points(values), rng.choice(len(values), 450, replace=False)
+    radii = kernels.kth_distance(points, 3)
+    counts = kernels.count_within(points, 3 * radii)
+    np.testing.assert_array_equal(kernels.kth_distance(points, 3, rows=rows), radii[rows])
+    np.testing.assert_array_equal(
+        kernels.count_within(points, 3 * radii[rows], rows=rows), counts[rows]
+    )
+    for row in rows[:15]:
+        others = np.delete(np.abs(values - values[row]).max(axis=1), row)
+        assert radii[row] == np.partition(others, 2)[2]
+        assert counts[row] == (others < 3 * radii[row]).sum()
 
 
 def test_counts_on_a_long_line_match_a_scan():
@@ -146,7 +165,7 @@ def test_masses_of_equal_rows_finish(width):
 def test_permuted_points_answer_as_reordered_rows():
     rng = np.random.default_rng(5)
     x, y, rows = rng.random(500), rng.random((500, 2)).round(1), rng.permutation(500)
-    moved = kernels.Points(y).permuted(rows)
+    moved = kernels.Points(y).take(rows)
     np.testing.assert_array_equal(moved.values, y[rows])
     np.testing.assert_array_equal(
         kernels.nearest(kernels.join(x, moved), 4)[1],
@@ -165,7 +184,6 @@ def test_permuted_points_answer_as_reordered_rows():
         (lambda: kernels.count_within([1.0, 2.0], [1.0, np.nan]), "NaN"),
         (lambda: kernels.kth_distance(np.eye(3), 1, queries=np.eye(2)), "columns"),
         (lambda: kernels.join([1.0, 2.0], [1.0]), "join"),
-        (lambda: kernels.Points([1.0, 2.0]).permuted([0, 0]), "permutation"),
         (lambda: kernels.nearest(np.arange(2e6), 1_999_999), "GB of memory"),
     ],
 )

@@ -16,14 +16,13 @@ def mutual_info(x: kernels.Points, y: kernels.Points, *, k: int, alpha: float) -
     from mireg_plugins.estimators.local_shape import box_ratios
 
     terms, neighbours = terms_and_neighbours(x, y, k)
-    ratios = box_ratios(x.values[:, 0], y.values[:, 0], neighbours)
+    ratios = box_ratios(kernels.join(x, y).values, neighbours)
     if not ratios.min() > 0:
         raise DegenerateDataError(
             "Some rows lie on an exactly straight line with their neighbours, so the rotated box "
             "has no area. Use ksg1, or gao for tied values."
         )
-    thin = ratios < alpha
-    terms[thin] -= np.log(ratios[thin])
+    terms -= np.log(ratios) * (ratios < alpha)
     return terms
 
 

@@ -1,7 +1,5 @@
 """Jitted kernels that measure the shape of each row's neighbourhood."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,11 +14,12 @@ _ORTHOGONAL = 1e-10
 _MOST_SWEEPS = 40
 
 
-def box_ratios(x: Floats, y: Floats, neighbours: Rows) -> Floats:
+def box_ratios(values: Floats, neighbours: Rows) -> Floats:
     """For each row, the rotated box's area over the upright box's. 0 if either has none."""
-    ratios = np.empty(len(x))
-    kernels.run_chunks(_box_ratios, len(x), x, y, neighbours, ratios, nanoseconds=15)
-    return ratios
+    packets = -(-len(values) // WIDTH)
+    ratios = np.empty(packets * WIDTH)
+    kernels.run_chunks(_box_ratios, packets, values, neighbours, ratios, nanoseconds=120)
+    return ratios[: len(values)]
 
 
 def ellipsoids(values: Floats, neighbours: Rows, radii: Floats) -> tuple[Floats, Floats]:
@@ -36,32 +35,52 @@ def ellipsoids(values: Floats, neighbours: Rows, radii: Floats) -> tuple[Floats,
     return shares[:, :n].T, inside[:n]
 
 
+@kernels.inline
+def _load_clouds(values: Floats, neighbours: Rows, packet: int, cloud: Floats) -> None:
+    """Put eight rows in lanes: column by column, a 0 and then the offsets to the neighbours."""
+    n, k = neighbours.shape
+    size = (k + 1) * WIDTH
+    for lane in range(WIDTH):
+        row = np.uint32(min(packet * WIDTH + lane, n - 1))
+        for column in range(values.shape[1]):
+            origin, first = values[row, column], column * size + lane
+            cloud[np.uint32(first)] = 0.0
+            for j in range(k):
+                offset = values[neighbours[row, j], column] - origin
+                cloud[np.uint32(first + (j + 1) * WIDTH)] = offset
+
+
 @kernels.jit
-def _box_ratios(
-    start: int, stop: int, x: Floats, y: Floats, neighbours: Rows, ratios: Floats
-) -> None:
-    k = neighbours.shape[1]
-    u, v = np.empty(k), np.empty(k)
-    for row in range(np.uint64(start), np.uint64(stop)):
-        reach_x = reach_y = 0.0
-        for j in range(k):
-            u[j], v[j] = x[neighbours[row, j]] - x[row], y[neighbours[row, j]] - y[row]
-            reach_x, reach_y = max(reach_x, abs(u[j])), max(reach_y, abs(v[j]))
-        scale, uu, uv, vv = 1 / max(reach_x, reach_y), 0.0, 0.0, 0.0
-        for j in range(k):
-            u[j], v[j] = u[j] * scale, v[j] * scale
-            uu, uv, vv = uu + u[j] * u[j], uv + u[j] * v[j], vv + v[j] * v[j]
-        # (a, b) is an eigenvector of the scatter matrix, in the form that suffers no cancellation.
-        half = (uu - vv) / 2
-        a, b = half + math.copysign(math.sqrt(half * half + uv * uv), half), uv
-        a = 1.0 if a == 0 else a
-        along = across = 0.0
-        for j in range(k):
-            along = max(along, abs(a * u[j] + b * v[j]))
-            across = max(across, abs(a * v[j] - b * u[j]))
-        upright = (a * a + b * b) * (reach_x * scale) * (reach_y * scale)
-        has_area = upright > 0 and min(along, across) > FLAT * max(along, across)
-        ratios[row] = along * across / upright if has_area else 0.0
+def _box_ratios(start: int, stop: int, values: Floats, neighbours: Rows, ratios: Floats) -> None:
+    size = (neighbours.shape[1] + 1) * WIDTH
+    cloud = lanes.empty(2 * size)
+    for packet in range(start, stop):
+        _load_clouds(values, neighbours, packet, cloud)
+        wide = tall = uu = uv = vv = along = across = lanes.splat(0.0)
+        for j in range(WIDTH, size, WIDTH):
+            wide = lanes.maximum(wide, abs(lanes.load(cloud, j)))
+            tall = lanes.maximum(tall, abs(lanes.load(cloud, size + j)))
+        scale = 1.0 / lanes.maximum(wide, tall)
+        for j in range(WIDTH, size, WIDTH):
+            u, v = lanes.load(cloud, j) * scale, lanes.load(cloud, size + j) * scale
+            uu, uv, vv = uu + u * u, uv + u * v, vv + v * v
+        slope = _diagonalising_tangent(uu, uv, vv)
+        for j in range(WIDTH, size, WIDTH):
+            u, v = lanes.load(cloud, j) * scale, lanes.load(cloud, size + j) * scale
+            along = lanes.maximum(along, abs(u - slope * v))
+            across = lanes.maximum(across, abs(v + slope * u))
+        upright = (1.0 + slope * slope) * (wide * scale) * (tall * scale)
+        is_solid = lanes.minimum(along, across) > FLAT * lanes.maximum(along, across)
+        ratio = lanes.where(is_solid & (upright > 0.0), along * across / upright, 0.0)
+        lanes.store(ratios, packet * WIDTH, ratio)
+
+
+@kernels.inline
+def _diagonalising_tangent(aa: lanes.Lanes, ab: lanes.Lanes, bb: lanes.Lanes) -> lanes.Lanes:
+    """The smaller turn onto a 2 x 2 scatter matrix's axes, in a form free of cancellation."""
+    half = (bb - aa) * 0.5
+    root = lanes.sqrt(half * half + ab * ab)
+    return lanes.where(root > 0.0, ab / lanes.where(half < 0.0, half - root, half + root), 0.0)
 
 
 @kernels.inline
@@ -74,9 +93,7 @@ def _rotate(cloud: Floats, first: int, second: int, size: int) -> bool:
     skewed = ab * ab > _ORTHOGONAL**2 * aa * bb
     if not lanes.any_of(skewed):
         return False
-    half = (bb - aa) * 0.5
-    root = lanes.sqrt(half * half + ab * ab)
-    tangent = lanes.where(skewed, ab / lanes.where(half < 0.0, half - root, half + root), 0.0)
+    tangent = lanes.where(skewed, _diagonalising_tangent(aa, ab, bb), 0.0)
     cosine = 1.0 / lanes.sqrt(1.0 + tangent * tangent)
     sine = cosine * tangent
     for j in range(0, size, WIDTH):
@@ -88,10 +105,10 @@ def _rotate(cloud: Floats, first: int, second: int, size: int) -> bool:
 
 @kernels.inline
 def _centre(cloud: Floats, first: int, size: int, scale: lanes.Lanes) -> None:
-    """Turn one column's coordinates into scaled offsets from their mean."""
-    origin, total = lanes.load(cloud, first), lanes.splat(0.0)
+    """Scale one column's offsets, and take their mean off."""
+    total = lanes.splat(0.0)
     for j in range(first, first + size, WIDTH):
-        offset = (lanes.load(cloud, j) - origin) * scale
+        offset = lanes.load(cloud, j) * scale
         lanes.store(cloud, j, offset)
         total += offset
     mean = total / (size // WIDTH)
@@ -111,21 +128,16 @@ def _ellipsoids(
 ) -> None:
     """A one-sided Jacobi SVD for eight rows at once. It stays accurate on very thin clouds.
 
-    ``cloud`` holds, column by column, the row and then its neighbours. Once its columns are
-    orthogonal they are coordinates along the principal axes, and their lengths are the σ.
+    Once a cloud's columns are orthogonal they are coordinates along its principal axes, and their
+    lengths are the singular values.
     """
     (n, k), width = neighbours.shape, values.shape[1]
     size = (k + 1) * WIDTH
     cloud, scratch = lanes.empty(width * size), lanes.empty(width * WIDTH)
     for packet in range(start, stop):
+        _load_clouds(values, neighbours, packet, cloud)
         for lane in range(WIDTH):
-            row = np.uint32(min(packet * WIDTH + lane, n - 1))
-            scratch[lane] = radii[row]
-            for column in range(width):
-                cloud[np.uint32(column * size + lane)] = values[row, column]
-                for j in range(k):
-                    place = np.uint32(column * size + (j + 1) * WIDTH + lane)
-                    cloud[place] = values[neighbours[row, j], column]
+            scratch[lane] = radii[min(packet * WIDTH + lane, n - 1)]
         for column in range(width):
             _centre(cloud, column * size, size, 1.0 / lanes.load(scratch, 0))
         for _ in range(_MOST_SWEEPS):

@@ -1,0 +1,99 @@
+"""Counts within per-row radii in the k-d tree. A box inside a radius is counted whole."""
+
+import numpy as np
+
+from mireg.kernels import lanes
+from mireg.kernels.arrays import Counts, Floats, Rows
+from mireg.kernels.compiler import inline, jit
+from mireg.kernels.lanes import WIDTH, Lanes, Mask
+from mireg.kernels.norms import Norm, limit_of
+from mireg.kernels.shortlist import GROUP
+from mireg.kernels.threads import run_chunks
+from mireg.kernels.tree import Tree, packets_per_leaf
+from mireg.kernels.tree_walk import (
+    CROWD,
+    STACK,
+    box_totals,
+    flags_within,
+    packet_nanoseconds,
+    totals_of_eight,
+    totals_of_one,
+)
+
+
+def count_in_tree(
+    tree: Tree, n: int, queries: Tree, radii: Floats, strict: bool, norm: Norm
+) -> Counts:
+    """How many of the tree's ``n`` rows lie within each radius, less one for the query itself."""
+    counts = np.empty(len(radii), np.int64)
+    arguments = (queries.packets, queries.rows, tree.packets, tree.boxes, n, radii, strict, norm)
+    cost = packet_nanoseconds(tree)
+    run_chunks(_count, -(-len(radii) // WIDTH), *arguments, counts, nanoseconds=cost)
+    return counts
+
+
+@inline
+def _one_if(mask: Mask) -> Lanes:
+    return lanes.where(mask, 1.0, 0.0)
+
+
+@jit
+def _count(
+    start: int,
+    stop: int,
+    queries: Floats,
+    query_rows: Rows,
+    packets: Floats,
+    boxes: Floats,
+    n: int,
+    radii: Floats,
+    strict: bool,
+    norm: Norm,
+    counts: Counts,
+) -> None:
+    # A lane that has counted a whole node goes on to its children with a limit that nothing meets.
+    stack, spans = np.empty(STACK, np.int64), np.empty(STACK, np.int64)
+    limits, tallies = lanes.empty(STACK * WIDTH), lanes.empty(WIDTH)
+    size, leaves = packets.shape[1] * WIDTH, len(boxes) // 2
+    whole = packets_per_leaf(len(packets), leaves) * leaves
+    for packet in range(start, stop):
+        query, filled = packet * size, min(WIDTH, len(radii) - packet * WIDTH)
+        lanes.store(limits, 0, -1.0)
+        lanes.store(tallies, 0, 0.0)
+        for lane in range(filled):
+            limits[lane] = limit_of(radii[query_rows[packet * WIDTH + lane]], strict, norm)
+        found = lanes.splat(0.0)
+        stack[0], spans[0], top = 1, whole, 1
+        while top:
+            top -= 1
+            node, span = stack[np.uint32(top)], spans[np.uint32(top)]
+            first, limit = node * span - whole, lanes.load(limits, top * WIDTH)
+            near, far = box_totals(queries, query, boxes, node, norm)
+            inside, held = far <= limit, max(0, min(span * WIDTH, n - first * WIDTH))
+            found = lanes.where(inside, found + held, found)
+            wanted = (near <= limit) & (far > limit)
+            if not lanes.any_of(wanted):
+                continue
+            if node < leaves:
+                for child in range(2):
+                    stack[np.uint32(top)], spans[np.uint32(top)] = 2 * node + 1 - child, span // 2
+                    lanes.store(limits, top * WIDTH, lanes.where(wanted, limit, -1.0))
+                    top += 1
+                continue
+            waiting, end = lanes.flags(wanted), min(first + span, len(packets))
+            if lanes.count(wanted) >= CROWD:
+                waiting, limit = 0, lanes.where(wanted, limit, -1.0)
+                for place in range(first * WIDTH, end * WIDTH, GROUP):
+                    a, b, c, d = totals_of_eight(queries, query, packets, place, norm)
+                    found += (_one_if(a <= limit) + _one_if(b <= limit)) + (
+                        _one_if(c <= limit) + _one_if(d <= limit)
+                    )
+            while waiting:
+                lane, waiting = lanes.lowest_flag(waiting), waiting & waiting - 1
+                own_limit = lanes.broadcast(limits, top * WIDTH + lane)
+                for other in range(first, end, GROUP):
+                    group = totals_of_one(queries, query + lane, packets, other, norm)
+                    tallies[np.uint32(lane)] += lanes.count_ones(flags_within(group, own_limit))
+        lanes.store(tallies, 0, found + lanes.load(tallies, 0))
+        for lane in range(filled):
+            counts[query_rows[packet * WIDTH + lane]] = max(0, int(tallies[lane]) - 1)
