@@ -34,8 +34,12 @@ def log_joint(mixture, rows, columns):
     return np.array(
         [
             math.log(weight)
-            + stats.multivariate_normal(mean[columns], covariance[np.ix_(columns, columns)]).logpdf(rows[:, columns])
-            for weight, mean, covariance in zip(mixture.weights, mixture.means, mixture.covariances, strict=True)
+            + stats.multivariate_normal(mean[columns], covariance[np.ix_(columns, columns)]).logpdf(
+                rows[:, columns]
+            )
+            for weight, mean, covariance in zip(
+                mixture.weights, mixture.means, mixture.covariances, strict=True
+            )
         ]
     )
 
@@ -86,7 +90,9 @@ def test_misfit_is_the_divergence_from_uniform():
     condition, uniform = rng.standard_normal((8000, 1)), rng.random((8000, 2))
     assert misfit(uniform, condition, 0) == pytest.approx(0, abs=0.02)
     humped = rng.beta(3, 3, (8000, 1))
-    assert misfit(humped, condition[:, :0], 1) == pytest.approx(-stats.beta(3, 3).entropy(), abs=0.03)
+    assert misfit(humped, condition[:, :0], 1) == pytest.approx(
+        -stats.beta(3, 3).entropy(), abs=0.03
+    )
 
 
 def twin_outputs(weights, inputs):
@@ -111,7 +117,9 @@ def test_training_follows_the_gradient_of_the_contrastive_bound(seed, n):
     weights = [state[network.WEIGHTS].copy() for state in states]
 
     def bound(nudges):
-        return twin_bound(*map(twin_outputs, (w + d for w, d in zip(weights, nudges, strict=True)), inputs))
+        return twin_bound(
+            *map(twin_outputs, (w + d for w, d in zip(weights, nudges, strict=True)), inputs)
+        )
 
     outputs = map(network.apply, weights, inputs)
     measured = loss.contrast(*outputs, np.empty((n + 2, n), np.float32))
@@ -132,7 +140,9 @@ def test_the_rise_under_independence_is_the_mean_over_all_shuffles(seed):
     for stratum, n in enumerate((6, 4)):
         x, y = (np.unique(rng.integers(3, size=n), return_inverse=True)[1] for _ in "xy")
         expected = np.outer(np.bincount(x), np.bincount(y)) / n
-        tables = np.array([stats.contingency.crosstab(x, order).count for order in itertools.permutations(y)])
+        tables = np.array(
+            [stats.contingency.crosstab(x, order).count for order in itertools.permutations(y)]
+        )
         total += xlogy(tables, tables / expected).sum() / len(tables)
         x_totals += [(count, stratum) for count in np.bincount(x)]
         y_totals += [(count, stratum) for count in np.bincount(y)]

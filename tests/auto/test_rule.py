@@ -113,7 +113,9 @@ def test_no_dependence_is_invented(rng, n, width):
     excess = []
     for _ in range(6):
         x, y = rng.standard_normal((2, n, width))
-        excess.append(mireg.mutual_info(x, y).value - max(0, mireg.mutual_info(x, y, method="ksg1").value))
+        excess.append(
+            mireg.mutual_info(x, y).value - max(0, mireg.mutual_info(x, y, method="ksg1").value)
+        )
     assert np.mean(excess) <= 0.01
 
 
@@ -125,7 +127,7 @@ def test_coins_are_counted(rng):
 
 
 @pytest.mark.parametrize("kind", [labels, np.asarray])
-@pytest.mark.parametrize("kept", [0, 0.5, 0.8])
+@pytest.mark.parametrize("kept", [0, 0.5, 0.65, 0.8])
 def test_two_sparse_columns_of_200_levels(rng, kind, kept):
     truth, values = table_information((kept * np.eye(200) + (1 - kept) / 200) / 200), []
     for _ in range(8):
@@ -144,8 +146,8 @@ def test_one_off_labels_tell_nothing(rng):
 
 @pytest.mark.parametrize("levels", [3, 40])
 def test_a_label_shares_at_most_its_entropy(rng, levels):
-    x = labels(codes := rng.integers(levels, size=300))
-    for y in (x, codes + rng.random(300) / 10):
+    x = labels(codes := rng.integers(levels, size=1200))
+    for y in (x, codes + rng.random(1200) / 10):
         assert 0 <= mireg.entropy(x, given=y).value < 0.1
 
 
@@ -156,7 +158,9 @@ def test_many_conditions_neither_hide_nor_invent_dependence(rng, driver, r):
     z = z > 0 if driver == "bits" else z
     shared = z[:, 0] ** 2 if driver == "curved" else z.sum(axis=1)
     x, y = shared + rng.multivariate_normal([0, 0], [[1, r], [r, 1]], 3000).T
-    assert mireg.mutual_info(x, y, given=z).value == pytest.approx(correlation_information(r), abs=0.06)
+    assert mireg.mutual_info(x, y, given=z).value == pytest.approx(
+        correlation_information(r), abs=0.06
+    )
 
 
 def test_sparse_labels_given_a_label(rng):
@@ -173,14 +177,18 @@ def test_entropy_of_discrete_and_mixed_columns(rng):
     assert mireg.entropy(10 * die).value == pytest.approx(counted)
     mixed = mireg.entropy(together(labels(die), die + noise))
     assert mixed.value == pytest.approx(math.log(6) + NORMAL_ENTROPY, abs=0.06)
-    assert mireg.entropy(rng.integers(6, size=(500, 4))).value == pytest.approx(4 * math.log(6), abs=0.15)
+    assert mireg.entropy(rng.integers(6, size=(500, 4))).value == pytest.approx(
+        4 * math.log(6), abs=0.15
+    )
 
 
 def test_entropy_of_many_columns(rng):
     normal = stats.multivariate_normal(cov=0.8 + 0.2 * np.eye(10))
     rows = normal.rvs(4000, random_state=rng)
     assert mireg.entropy(rows).value == pytest.approx(normal.entropy(), abs=0.12)
-    assert mireg.entropy(1e200 * rng.random((4000, 10))).value == pytest.approx(2000 * math.log(10), abs=0.12)
+    assert mireg.entropy(1e200 * rng.random((4000, 10))).value == pytest.approx(
+        2000 * math.log(10), abs=0.12
+    )
 
 
 def test_kl_divergence_of_labels_numbers_and_both(rng):
@@ -190,7 +198,9 @@ def test_kl_divergence_of_labels_numbers_and_both(rng):
     of_labels = stats.entropy([0.5, 0.5], [0.2, 0.8])
     assert mireg.kl_divergence(a, b).value == pytest.approx(of_labels, abs=0.04)
     x, y = a + rng.standard_normal(4000), b + 1 + rng.standard_normal(6000)
-    assert mireg.kl_divergence(together(a, x), together(b, y)).value == pytest.approx(of_labels + 0.5, abs=0.1)
+    assert mireg.kl_divergence(together(a, x), together(b, y)).value == pytest.approx(
+        of_labels + 0.5, abs=0.1
+    )
 
 
 def test_js_divergence_weighs_unequal_samples_as_asked(rng):

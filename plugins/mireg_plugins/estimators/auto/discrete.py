@@ -42,9 +42,9 @@ def table_freedom(x: Variable, y: Variable) -> int:
     return (x.as_one_label.distinct - 1) * (y.as_one_label.distinct - 1)
 
 
-def cells_repeat(x: Variable, y: Variable) -> bool:
-    """Whether the occupied cells of the table hold three rows or more on average."""
-    return 3 * Variable(x.columns + y.columns).as_one_label.distinct <= x.n
+def rows_per_cell(x: Variable, y: Variable) -> float:
+    """The mean count in the occupied cells of the table."""
+    return x.n / Variable(x.columns + y.columns).as_one_label.distinct
 
 
 def with_singletons_pooled(classes: Variable) -> Variable:

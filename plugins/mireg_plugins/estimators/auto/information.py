@@ -7,6 +7,7 @@ import numpy as np
 
 from mireg import Result
 from mireg.data import Variable
+from mireg.data.determinism import is_deterministic
 from mireg_plugins.estimators.auto import channels, discrete
 from mireg_plugins.estimators.auto.delegate import Delegate
 from mireg_plugins.estimators.modelling.halves import searchable_rows
@@ -37,8 +38,9 @@ def _of_two_columns(x: Variable, y: Variable, countable: bool, delegate: Delegat
         return beyond_neighbours(near, [x, y], delegate)
     if discrete.has_spikes(x.columns[0], y.columns[0], near.value):
         counted = by_sparse_counts([x, y], delegate)
-        # Counting is blind to the order of numbers, and reads low if that order still matters.
-        if discrete.any_label(x, y) or counted.value > near.value - 4 / math.sqrt(x.n):
+        # Counting is blind to the order of numbers, so it reads low if most rows are alone.
+        order_matters = not discrete.any_label(x, y) and discrete.rows_per_cell(x, y) < 1.6
+        if not order_matters or counted.value > near.value - 4 / math.sqrt(x.n):
             return counted
     return near
 
@@ -54,7 +56,7 @@ def _of_many_columns(x: Variable, y: Variable, countable: bool, delegate: Delega
     found = []
     if numeric and (model := by_mixture([x, y], "Nothing else found clearly more.", delegate)):
         found.append(model)
-    if discrete.all_labels(x, y) or (countable and discrete.cells_repeat(x, y)):
+    if discrete.all_labels(x, y) or (countable and discrete.rows_per_cell(x, y) >= 3):
         found.append(by_sparse_counts([x, y], delegate))
     if not found or (x.width + y.width <= MOST_COLUMNS_FOR_KSG and not discrete.all_labels(x, y)):
         found.append(_by_neighbours(x, y, "No model found clearly more.", delegate))
@@ -80,6 +82,9 @@ def _best(found: list[Result], n: int) -> Result:
 def beyond_neighbours(near: Result, variables: list[Variable], delegate: Delegate) -> Result:
     """The neighbour estimate, unless its terms show that a mixture is needed."""
     if not _is_thin(near) or discrete.any_label(*variables):
+        return near
+    x, y, *given = (variable.columns for variable in variables)
+    if is_deterministic(x, y, given[0] if given else ()):  # no estimate can do more than reflect n
         return near
     model = by_mixture(variables, "The rows lie on a curve too thin for neighbours.", delegate)
     return _best([model, near], variables[0].n) if model else near

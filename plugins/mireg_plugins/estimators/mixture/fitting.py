@@ -68,6 +68,8 @@ class Ladder:
         unseen = np.maximum(expect(white, self.unseen)[0], seen.min() - 5)
         rating = TRAINING_SAY * seen.mean() + (1 - TRAINING_SAY) * unseen.mean() + self.offset
         means, covariances = white.means @ self.root.T, self.root @ white.covariances @ self.root.T
+        # Undoing the whitening can round a very thin component's width away.
+        covariances += 1e-13 * np.einsum("kii->k", covariances)[:, None, None] * np.eye(self.width)
         return Fit(Mixture(white.weights, means + self.centre, covariances), float(rating))
 
 
