@@ -35,7 +35,7 @@ class MissingExtraError(MiregError, ImportError):
 def unknown_name(what: str, name: object, known: Iterable[str]) -> InputError:
     """An error for a name that is not among ``known``, with the closest match."""
     by_lower_case = {str(option).lower(): option for option in known}
-    closest = get_close_matches(str(name).lower(), by_lower_case, n=1, cutoff=0.5)
+    closest = get_close_matches(str(name).lower(), by_lower_case, n=1, cutoff=0.6)
     hint = f" Did you mean {by_lower_case[closest[0]]!r}?" if closest else ""
     options = [str(option) for option in by_lower_case.values()]
     listed = ", ".join(options[:30]) + (", ..." if len(options) > 30 else "")

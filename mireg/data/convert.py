@@ -157,8 +157,12 @@ def _split_array(array: Any, name: str) -> Iterator[tuple[str, Any]]:
     if isinstance(array, np.matrix):
         array = np.asarray(array)
     if array.ndim not in (1, 2):
-        found = f"shape {array.shape}" if array.ndim else f"the single value {array.item()!r}"
-        raise InputError(f"{name} must be a column, or a table with one row per sample: {found}.")
+        found = (
+            f"an array of shape {array.shape}" if array.ndim else f"a {type(array.item()).__name__}"
+        )
+        raise InputError(
+            f"{name} must be a column, or a table with one row per sample, not {found}."
+        )
     if len(array) > MAX_ROWS:
         raise InputError(f"{name} has {len(array):,} rows; the limit is {MAX_ROWS:,}.")
     if array.dtype.names:

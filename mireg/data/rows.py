@@ -12,8 +12,7 @@ from mireg.errors import DegenerateDataError, InputError
 # In a handful of rows, labels may all differ by chance.
 _FEWEST_ROWS_OF_AN_IDENTIFIER = 30
 _MOST_COPIES, _MOST_COPIES_ON_AVERAGE = 12, 4
-# Rounded readings that are dense enough to collide have many gaps of a single step.
-_UNROUNDED_GAP_RATIO = 20
+_TIMES_MORE_THAN_CHANCE = 10
 
 
 def require_paired(variables: Mapping[str, Variable]) -> None:
@@ -50,9 +49,9 @@ def complete_rows(variables: Sequence[Variable], nan_policy: str) -> NDArray[np.
 def first_copies(variables: Sequence[Variable]) -> NDArray[np.bool_] | None:
     """Which rows to keep if some were entered more than once, or None if none were.
 
-    A row's copy is its nearest neighbour in x and in y alike, which reads as strong dependence.
-    Rows count as copies only where chance cannot explain them: a column of unrounded numbers
-    repeats a value, and whenever it does, every other column repeats too.
+    A row's copy is its nearest neighbour in every column, which reads as a dense, thin cloud.
+    Rows count as copies only where chance cannot explain them: a column repeats values far more
+    often than its rounding would cause, and whenever it does, every other column repeats too.
     """
     columns = [column for variable in variables for column in variable.columns]
     finest = max(columns, key=lambda column: 0 if column.is_label else column.distinct)
@@ -67,7 +66,8 @@ def first_copies(variables: Sequence[Variable]) -> NDArray[np.bool_] | None:
     if not len(places) or any((c.values[copies] != c.values[originals]).any() for c in columns):
         return None
     gaps = np.diff(finest.floats[finest.order[~finest.sorting.repeats]])
-    if np.median(gaps) < _UNROUNDED_GAP_RATIO * gaps.min():
+    # Rounding alone makes about this share of the rows collide: one step over the typical gap.
+    if len(copies) / finest.n < _TIMES_MORE_THAN_CHANCE * (gaps.min() / np.median(gaps)):
         return None
     keep = np.ones(finest.n, np.bool_)
     keep[copies] = False

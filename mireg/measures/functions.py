@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mireg.data import as_variable
+from mireg.data import Variable, as_variable
 from mireg.data.determinism import is_deterministic
 from mireg.kernels.threads import use_workers
 from mireg.measures.estimate import Estimate, linfoot
@@ -163,11 +163,20 @@ def _estimate(
         interval=interval,
         linfoot=linfoot(result.value) if measure == "mutual_info" else None,
         local=local,
-        kinds={column.name: column.kind for v in variables for column in v.columns},
+        kinds=_kinds(dict(zip(data, variables, strict=True))),
         preparation=problem.preparation,
         reason=" ".join([result.reason, *problem.notes]).strip(),
         deterministic=_is_deterministic(problem),
     )
+
+
+def _kinds(variables: dict[str, Variable]) -> dict[str, str]:
+    kinds: dict[str, str] = {}
+    for role, variable in variables.items():
+        for column in variable.columns:
+            clashes = kinds.get(column.name, column.kind) != column.kind
+            kinds[f"{role}.{column.name}" if clashes else column.name] = column.kind
+    return kinds
 
 
 def _is_deterministic(problem: Problem) -> bool:

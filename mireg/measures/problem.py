@@ -27,9 +27,9 @@ class Problem:
         options: What the caller chose.
         estimator: The estimator's description.
         settings: Its parameters, with defaults filled in.
-        variables: The caller's variables, without their incomplete rows.
+        variables: The caller's variables, without their incomplete and copied rows.
         complete: Which of the caller's rows those are, or None for all.
-        n_dropped: How many were left out.
+        n_dropped: How many incomplete rows were left out.
         preparation: What was done to the numeric columns.
         notes: Sentences on columns that were left out.
         function: What to call, or None if the answer is exactly 0.

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, cast, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mireg.contracts import Preparation, load_function
 from mireg.data import Variable, rows
@@ -20,8 +21,8 @@ from mireg.registry import installed
 
 _ROLES = ("x", "y", "given")
 _PREPROCESS = ("auto", *get_args(Preparation))
-# Measured peaks: sort orders, scores, a search structure, radii, counts and terms.
-_BYTES_PER_CELL, _BYTES_PER_ROW = 48, 40
+# About the peak of ksg1: sort orders, scores, a search structure, radii, counts and terms.
+_BYTES_PER_CELL = 50
 
 
 def set_up(
@@ -60,9 +61,8 @@ def _set_up(measure: str, variables: Sequence[Variable], options: Options) -> Pr
     if options.preprocess != "none":
         chosen = options.preprocess != "auto"
         problem.preparation = options.preprocess if chosen else estimator.preparation
-    _drop_incomplete_rows(problem)
-    needed = sum([v.n * (_BYTES_PER_CELL * v.width + _BYTES_PER_ROW / 2) for v in variables])
-    require_memory(needed, "This estimate")
+    require_memory(_BYTES_PER_CELL * sum([v.n * v.width for v in variables]), "This estimate")
+    _choose_rows(problem)
     if problem.has_two_samples:
         _set_up_divergence(problem)
     elif measure == "mutual_info":
@@ -74,26 +74,37 @@ def _set_up(measure: str, variables: Sequence[Variable], options: Options) -> Pr
     return problem
 
 
-def _drop_incomplete_rows(problem: Problem) -> None:
+def _choose_rows(problem: Problem) -> None:
     variables = problem.variables
-    roles = ("x", "given") if problem.measure == "entropy" else _ROLES
     if problem.has_two_samples:
-        groups = [[variable] for variable in variables]
+        x, problem.complete = _usable_rows(problem, variables[:1])
+        problem.variables = [*x, *_usable_rows(problem, variables[1:])[0]]
     else:
+        roles = ("x", "given") if problem.measure == "entropy" else _ROLES
         rows.require_paired(dict(zip(roles, variables, strict=False)))
-        groups = [list(variables)]
-    kept: list[Variable] = []
-    for group in groups:
-        complete = rows.complete_rows(group, problem.options.nan_policy)
-        if complete is not None:
-            problem.n_dropped += len(complete) - int(complete.sum())
-            group = [variable.take(complete) for variable in group]
-        if not kept:
-            problem.complete = complete
-        if group[0].n < 2:
-            raise DegenerateDataError(f"Too few rows: only {group[0].n} complete.")
-        kept += group
-    problem.variables = kept
+        problem.variables, problem.complete = _usable_rows(problem, variables)
+
+
+def _usable_rows(
+    problem: Problem, variables: Sequence[Variable]
+) -> tuple[Sequence[Variable], NDArray[np.bool_] | None]:
+    """Paired variables without their incomplete and copied rows, and a mask of those that stay."""
+    kept = rows.complete_rows(variables, problem.options.nan_policy)
+    if kept is not None:
+        problem.n_dropped += len(kept) - int(kept.sum())
+        variables = [variable.take(kept) for variable in variables]
+    if variables[0].n < 2:
+        raise DegenerateDataError(f"Too few rows: only {variables[0].n} complete.")
+    if problem.options.preprocess == "none" or problem.estimator.accepts == "discrete":
+        return variables, kept
+    _sort(variables)
+    originals = rows.first_copies(variables)
+    if originals is None:
+        return variables, kept
+    problem.notes.append(f"Left out {np.count_nonzero(~originals)} exact copies of other rows.")
+    kept = np.ones(len(originals), np.bool_) if kept is None else kept
+    kept[kept.copy()] = originals
+    return [variable.take(originals) for variable in variables], kept
 
 
 def _choose_function(problem: Problem, measure: str, variables: Sequence[Variable]) -> None:
@@ -110,21 +121,6 @@ def _sort(variables: Sequence[Variable]) -> None:
         map_if_worthwhile(lambda column: column.sorting, unsorted, 7 * variables[0].n)
 
 
-def _drop_copied_rows(problem: Problem) -> None:
-    if problem.options.preprocess == "none" or problem.estimator.accepts == "discrete":
-        return
-    _sort(problem.variables)
-    keep = rows.first_copies(problem.variables)
-    if keep is None:
-        return
-    problem.notes.append(f"Left out {np.count_nonzero(~keep)} exact copies of other rows.")
-    problem.variables = [variable.take(keep) for variable in problem.variables]
-    if problem.complete is None:
-        problem.complete = keep
-    else:
-        problem.complete[problem.complete.copy()] = keep
-
-
 def _informative(problem: Problem, variables: Sequence[Variable]) -> Sequence[Variable | None]:
     if problem.options.preprocess == "none":
         return variables
@@ -137,7 +133,6 @@ def _set_up_mutual_info(problem: Problem) -> None:
     if len(problem.variables) == 3:
         problem.measure = "conditional_mutual_info"
     suitability.require_measure(problem.estimator, problem.measure)
-    _drop_copied_rows(problem)
     x, y, *given = _informative(problem, problem.variables)
     if x is None or y is None:
         return
@@ -205,6 +200,7 @@ def _prepare(
     if problem.estimator.inputs == "variables":
         if problem.options.preprocess not in ("auto", "none"):
             raise InputError(f"{problem.estimator.name} prepares its own columns: drop preprocess.")
+        problem.preparation = "its own"
         return variables
     if problem.estimator.accepts == "discrete":
         problem.preparation = "none"

@@ -53,7 +53,8 @@ def _objection(estimator: Estimator, measure: str, variables: Sequence[Variable]
         return ""
     columns = [column for variable in variables for column in variable.columns]
     if estimator.accepts == "discrete":
-        continuous = None if raw else next(filter(_is_continuous, columns), None)
+        for_mi = measure.endswith("mutual_info")
+        continuous = None if raw else next((c for c in columns if _is_continuous(c, for_mi)), None)
         if continuous:
             return f"counts repeated values, but column {continuous.name!r} is continuous"
     elif estimator.accepts == "labelled" and measure == "mutual_info":
@@ -64,9 +65,11 @@ def _objection(estimator: Estimator, measure: str, variables: Sequence[Variable]
     return ""
 
 
-def _is_continuous(column: Column) -> bool:
+def _is_continuous(column: Column, for_mi: bool) -> bool:
     """Whether a large share of the rows hold a number that no other row has."""
     if column.is_label or column.n < _FEWEST_ROWS_TO_CALL_CONTINUOUS:
         return False
     is_whole = column.values.dtype.kind != "f" or (column.values % 1 == 0).all()
-    return column.distinct > column.n * (0.9 if is_whole else 0.25)
+    if is_whole:  # Counted against anything, row numbers would seem to tell all about it.
+        return for_mi and column.distinct > 0.9 * column.n
+    return column.distinct > 0.25 * column.n

@@ -114,3 +114,14 @@ def test_divergences_map_both_samples_alike():
     assert value == pytest.approx(0.5, abs=0.08)
     units = np.array([1e-6, 1e6])
     assert mireg.kl_divergence(x * units, y * units, method="wkv").value == pytest.approx(value)
+
+
+def test_copied_rows_do_not_lower_an_entropy_or_raise_a_divergence():
+    x, y = normal_pair()
+    assert mireg.entropy(np.tile(x, 2)).value == mireg.entropy(x).value
+    assert mireg.kl_divergence(np.tile(x, 2), y + 1).value == mireg.kl_divergence(x, y + 1).value
+
+
+def test_chance_collisions_of_finely_rounded_readings_are_kept():
+    readings = normal_pair()[0].round(5)
+    assert len(np.unique(readings)) < mireg.entropy(readings).n == len(readings)
