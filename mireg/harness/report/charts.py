@@ -98,10 +98,10 @@ class Chart:
 
 
 def _tick(value: float, _: Any) -> str:
-    if value and not 1e-3 <= abs(value) < 1e5:
+    if value and not 1e-3 <= abs(value) < 1e6:
         mantissa, exponent = f"{value:.2e}".split("e")
         return f"{float(mantissa):g}e{int(exponent)}"
-    return f"{value:z,.5g}"
+    return f"{value:z,.6g}"
 
 
 def curves(
@@ -131,11 +131,13 @@ def curves(
             truth = cells["truth"].to_numpy()[rows]
             chart.axes.plot(x, truth, color="#c4c4c4", linewidth=3, zorder=1)
         chart.axes.plot(x, y, marker=look.marker, linestyle=look.dash, **chart.mark(look))
-        # A band does not stretch the axes: near 0 on a log scale it would flatten every line.
         outline = np.vstack([np.c_[x, low], np.c_[x, high][::-1]])
         mark = chart.mark(look, "crowded" if len(looks) >= CROWD else "")
         band = Polygon(outline[np.isfinite(outline[:, 1])], linewidth=0, alpha=0.16, **mark)
-        chart.axes.add_artist(band)
+        if chart.axes.get_yscale() == "log":
+            chart.axes.add_artist(band)  # Without stretching the axes: it may reach nearly to 0.
+        else:
+            chart.axes.add_patch(band)
     chart.axes.margins(y=0.12)
     return chart.svg()
 
