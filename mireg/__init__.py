@@ -14,7 +14,8 @@ from mireg.errors import (
     PluginError,
     UnsuitableDataError,
 )
-from mireg.registry import distribution, distributions, estimators, register
+from mireg.registration import register
+from mireg.registry import distribution, distributions, estimators
 
 if TYPE_CHECKING:
     from mireg.analysis import independence_test, lagged_mi, mi_matrix, rank_features

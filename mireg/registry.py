@@ -1,29 +1,18 @@
 """Finds the installed plugins and looks up their descriptions by name."""
 
-import inspect
-import re
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import Any, Generic, TypeVar, overload
+from typing import Any, Generic, TypeVar
 
 import pluggy
 
-from mireg.contracts import (
-    Description,
-    Distribution,
-    Estimator,
-    Parameter,
-    Task,
-    hookspecs,
-    load_function,
-)
-from mireg.errors import InputError, PluginError, unknown_name
+from mireg.contracts import Description, Distribution, Estimator, Task, hookspecs, load_function
+from mireg.errors import MissingExtraError, PluginError, unknown_name
 
 D = TypeVar("D", bound=Description)
-Registrable = TypeVar("Registrable", bound=Callable[..., Any] | Estimator | Distribution)
 
 
 class PluginWarning(UserWarning):
@@ -57,6 +46,7 @@ class Catalogue(Generic[D]):
 
     kind: type[D]
     failures: list[Failure]
+    missing_extras: dict[str, str]
     descriptions: dict[str, D] = field(default_factory=dict)
     origins: dict[str, Origin] = field(default_factory=dict)
 
@@ -77,7 +67,9 @@ class Catalogue(Generic[D]):
         raise unknown_name(self.kind.__name__.lower(), name, sorted(self.descriptions))
 
     def raise_if_failed(self, name: str) -> None:
-        """A name may be unknown because its plugin is broken: if so, say that."""
+        """A name may be unknown because its plugin is broken or lacks an extra: if so, say that."""
+        if isinstance(name, str) and name in self.missing_extras:
+            raise MissingExtraError(self.missing_extras[name])
         for failure in self.failures:
             if failure.plugin == name:
                 raise PluginError(str(failure))
@@ -88,8 +80,9 @@ class Registry:
 
     def __init__(self, points: Iterable[EntryPoint]) -> None:
         self.failures: list[Failure] = []
-        self.estimators = Catalogue(Estimator, self.failures)
-        self.distributions = Catalogue(Distribution, self.failures)
+        missing_extras: dict[str, str] = {}
+        self.estimators = Catalogue(Estimator, self.failures, missing_extras)
+        self.distributions = Catalogue(Distribution, self.failures, missing_extras)
         points = list(points)
         # Reading a package's metadata is slow, and one package may have many entry points.
         packages = {
@@ -101,6 +94,8 @@ class Registry:
         for (package, version), point in found:
             try:
                 self._load(point, Origin(package, version, point.module))
+            except MissingExtraError as error:  # No fault, so it waits until the name is used.
+                missing_extras[point.name] = str(error)
             except (Exception, SystemExit) as error:
                 cause = f"{type(error).__name__}: {error}"
                 self.failures.append(Failure(point.name, package, cause))
@@ -150,76 +145,3 @@ def distribution(name: str, /, **params: Any) -> Task:
     description = installed().distributions[name]
     task: Task = load_function(description.build)(**description.settings(params))
     return task
-
-
-def check_name(name: str) -> None:
-    """Refuse a new name that could not be typed in ``-m NAME:k=5`` or be an entry point's."""
-    if not re.fullmatch(r"[^\W_][\w.-]{0,63}", name):
-        raise InputError(
-            f"{name!r} cannot be a name. Start with a letter or a digit, go on with those or "
-            "_ . - and use at most 64 characters."
-        )
-
-
-@overload
-def register(plugin: Registrable, /, **fields: Any) -> Registrable: ...
-@overload
-def register(**fields: Any) -> Callable[[Registrable], Registrable]: ...
-def register(plugin: Any = None, /, **fields: Any) -> Any:
-    """Add an estimator or a distribution to this process, with no package.
-
-    It then works by name everywhere, tournaments included. Registering a name again replaces it,
-    so a notebook cell can be edited and rerun. An installed plugin's name cannot be taken.
-
-    Args:
-        plugin: An `Estimator`, a `Distribution`, or a function ``f(x, y, ...)`` that estimates
-            mutual information in nats. The function's name, the first line of its docstring and
-            its arguments with defaults become the estimator's name, summary and parameters.
-        **fields: For a function, further fields of `Estimator`, such as ``name`` or ``local``.
-
-    Returns:
-        ``plugin`` itself, so ``@mireg.register`` and ``@mireg.register(name="mine")`` both work.
-    """
-    if plugin is None:
-        return partial(register, **fields)
-    description = _describe(plugin, fields) if callable(plugin) else plugin
-    if not isinstance(description, Estimator | Distribution):
-        raise InputError(f"register takes a function, Estimator or Distribution, not {plugin!r}.")
-    if fields and description is plugin:
-        raise InputError(f"Set {', '.join(fields)} in the description itself, not in register.")
-    check_name(description.name)
-    registry = installed()
-    catalogue: Catalogue[Any] = (
-        registry.estimators if isinstance(description, Estimator) else registry.distributions
-    )
-    try:
-        catalogue.add(description, Origin("mireg.register"))
-    except PluginError as error:
-        raise InputError(f"Cannot register: {error}. Choose another name.") from None
-    return plugin
-
-
-def _describe(function: Callable[..., Any], fields: dict[str, Any]) -> Estimator:
-    for name in fields.keys() - Estimator.__dataclass_fields__:
-        raise unknown_name("field of Estimator", name, Estimator.__dataclass_fields__)
-    signature = inspect.signature(function)
-    supplied = {"rng": 0} if fields.get("seeded") else {}
-    inferred: dict[str, Any] = {
-        "name": getattr(function, "__name__", ""),
-        "summary": (inspect.getdoc(function) or "").partition("\n")[0],
-        "mutual_info": function,
-        "parameters": [
-            Parameter(argument.name, argument.default, kind=object)
-            for argument in list(signature.parameters.values())[2:]
-            if argument.default is not argument.empty and argument.name not in supplied
-        ],
-    }
-    estimator = Estimator(**inferred | fields)
-    try:
-        signature.bind("x", "y", **estimator.settings({}), **supplied)
-    except TypeError as error:
-        raise InputError(
-            f"Cannot call {estimator.name} as f(x, y): {error}. Give every further argument a "
-            "default; to receive rng, register with seeded=True."
-        ) from None
-    return estimator

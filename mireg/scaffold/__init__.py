@@ -6,7 +6,8 @@ from pathlib import Path
 import jinja2
 
 from mireg.errors import InputError
-from mireg.registry import check_name, installed
+from mireg.registration import check_name
+from mireg.registry import installed
 
 
 def write_plugin(name: str, folder: Path | None = None, *, distribution: bool = False) -> Path:

@@ -48,6 +48,10 @@ def trips_on_few_rows(x, y):
     return sound(x, y) + 0 * x[10, 0]
 
 
+def in_bits(function):
+    return lambda *variables, **params: function(*variables, **params) / math.log(2)
+
+
 def failures(name):
     outcomes = [check.run() for check in testing.checks(name)]
     return {o.check.rpartition(": ")[2]: o.message for o in outcomes if o.status == "failed"}
@@ -68,18 +72,28 @@ WRONG_ESTIMATORS = {
         "repeatable",
         "seeded=True",
     ),
-    "bits": (lambda x, y: sound(x, y) / math.log(2), {}, "near the truth", "looks like bits"),
+    "bits": (in_bits(sound), {}, "near the truth", "looks like bits"),
     "negated": (lambda x, y: -sound(x, y), {}, "near the truth", "signs"),
     "constant": (lambda x, y: 0.5, {"max_columns": 1}, "near the truth", "independent variables"),
     "lopsided": (lambda x, y: sound(x, y) + 1e-4 * x.max(), {}, "symmetry", "symmetric=False"),
-    "drops a row": (lambda x, y: sound(x[:-1], y[:-1]) if len(x) > 9 else 0, {}, "row order", "order_free=False"),
+    "drops a row": (
+        lambda x, y: sound(x[:-1], y[:-1]) if len(x) > 9 else 0,
+        {},
+        "row order",
+        "order_free=False",
+    ),
     "absolute ridge": (
         lambda x, y: 0 if min(x.std(), y.std()) < 1e-6 else sound(x, y),
         {"preparation": "none"},
         "units",
         'preparation="ranks"',
     ),
-    "first column": (lambda x, y: sound(x[:, :1], y[:, :1]), {}, "reads every column", "max_columns=1"),
+    "first column": (
+        lambda x, y: sound(x[:, :1], y[:, :1]),
+        {},
+        "reads every column",
+        "max_columns=1",
+    ),
     "nan": (never_refuses, {}, "degenerate input", "raise mireg.DegenerateDataError"),
     "crash": (trips_on_few_rows, {}, "degenerate input", "test_wrong_plugins.py, line"),
     "terms": (
@@ -96,7 +110,7 @@ WRONG_ESTIMATORS = {
         "description",
         "at least 1",
     ),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize(
@@ -111,17 +125,14 @@ def test_a_wrong_estimator_fails_just_the_check_for_its_fault(function, fields, 
 
 def test_ignoring_the_condition_fails():
     mireg.register(sound, conditional_mutual_info=lambda x, y, z: sound(x, y))
-    with pytest.raises(testing.ConformanceError, match="conditional_mutual_info.*near the truth"):
+    with pytest.raises(testing.ConformanceError, match=r"conditional_mutual_info.*near the truth"):
         testing.check("sound")
 
 
 def test_bits_fail_in_every_measure():
     empirical = mireg.estimators()["empirical"]
-    in_bits = {
-        measure: lambda *a, f=getattr(empirical, measure), **k: f(*a, **k) / math.log(2)
-        for measure in empirical.measures
-    }
-    mireg.register(replace(empirical, name="bits", **in_bits))
+    functions = {measure: in_bits(getattr(empirical, measure)) for measure in empirical.measures}
+    mireg.register(replace(empirical, name="bits", **functions))
     with pytest.raises(testing.ConformanceError) as caught:
         testing.check("bits")
     assert str(caught.value).count("looks like bits") == len(empirical.measures) == 5
@@ -146,10 +157,18 @@ WRONG_TASKS = {
     ),
     "divergence": ({"kl_divergence": 0.5}, "other exact values", "claims kl_divergence"),
     "column": ({"column_mutual_info": (0.0,)}, "other exact values", "column_mutual_info[0]"),
-    "own seed": ({"draw": lambda n, _: draw_pair(n, np.random.default_rng(0))}, "repeatable", "Two seeds"),
-    "no seed": ({"draw": lambda n, _: draw_pair(n, np.random.default_rng())}, "repeatable", "one seed"),
+    "own seed": (
+        {"draw": lambda n, _: draw_pair(n, np.random.default_rng(0))},
+        "repeatable",
+        "Two seeds",
+    ),
+    "no seed": (
+        {"draw": lambda n, _: draw_pair(n, np.random.default_rng())},
+        "repeatable",
+        "one seed",
+    ),
     "short": ({"draw": lambda n, rng: draw_pair(n - 1, rng)}, "shape", "Asked for 1 rows"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize(("fields", "check", "advice"), WRONG_TASKS.values(), ids=WRONG_TASKS)

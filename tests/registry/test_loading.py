@@ -7,6 +7,7 @@ from importlib.metadata import entry_points
 import pytest
 
 import mireg
+from mireg.errors import MissingExtraError
 from mireg.registry import Registry, installed
 
 
@@ -96,6 +97,16 @@ def test_a_failure_is_a_warning_for_python_users(install_plugin):
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stdout == "True\n"
     assert "PluginWarning: Plugin 'broken' of package broken-package" in done.stderr
+
+
+@pytest.mark.parametrize(("name", "extra"), [("sklearn", "sklearn"), ("ennemi", "peers")])
+def test_an_absent_peer_is_no_failure_but_names_its_extra(monkeypatch, name, extra):
+    monkeypatch.setitem(sys.modules, name, None)  # as if it were not installed
+    registry = load()
+    assert not registry.failures
+    assert name not in registry.estimators.descriptions
+    with pytest.raises(MissingExtraError, match=f"needs the '{extra}' extra"):
+        registry.estimators[name]
 
 
 def test_an_unknown_name_gets_the_closest_match():

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from mireg import DegenerateDataError, Estimator, Parameter, UnsuitableDataError, hookimpl
+from mireg.errors import MissingExtraError
 
 if TYPE_CHECKING:
     from mireg import Variable
@@ -43,7 +44,7 @@ def mutual_info(x: Variable, y: Variable, z: Variable | None = None, *, k: int) 
 @hookimpl
 def mireg_estimators() -> list[Estimator]:
     if find_spec("ennemi") is None:
-        return []
+        raise MissingExtraError.for_feature("The ennemi estimator", "peers")
     return [
         Estimator(
             name="ennemi",

@@ -1,0 +1,86 @@
+"""Adds a function or a description to this process's registry by hand, with no package."""
+
+import inspect
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar, overload
+
+from mireg.contracts import Distribution, Estimator, Parameter
+from mireg.errors import InputError, PluginError, unknown_name
+from mireg.registry import Catalogue, Origin, installed
+
+Registrable = TypeVar("Registrable", bound=Callable[..., Any] | Estimator | Distribution)
+
+
+def check_name(name: str) -> None:
+    """Refuse a new name that could not be typed in ``-m NAME:k=5`` or be an entry point's."""
+    if not re.fullmatch(r"[^\W_][\w.-]{0,63}", name):
+        raise InputError(
+            f"{name!r} cannot be a name. Start with a letter or a digit, go on with those or "
+            "_ . - and use at most 64 characters."
+        )
+
+
+@overload
+def register(plugin: Registrable, /, **fields: Any) -> Registrable: ...
+@overload
+def register(**fields: Any) -> Callable[[Registrable], Registrable]: ...
+def register(plugin: Any = None, /, **fields: Any) -> Any:
+    """Add an estimator or a distribution to this process, with no package.
+
+    It then works by name everywhere, tournaments included. Registering a name again replaces it,
+    so a notebook cell can be edited and rerun. An installed plugin's name cannot be taken.
+
+    Args:
+        plugin: An `Estimator`, a `Distribution`, or a function ``f(x, y, ...)`` that estimates
+            mutual information in nats. The function's name, the first line of its docstring and
+            its arguments with defaults become the estimator's name, summary and parameters.
+        **fields: For a function, further fields of `Estimator`, such as ``name`` or ``local``.
+
+    Returns:
+        ``plugin`` itself, so ``@mireg.register`` and ``@mireg.register(name="mine")`` both work.
+    """
+    if plugin is None:
+        return partial(register, **fields)
+    description = _describe(plugin, fields) if callable(plugin) else plugin
+    if not isinstance(description, Estimator | Distribution):
+        raise InputError(f"register takes a function, Estimator or Distribution, not {plugin!r}.")
+    if fields and description is plugin:
+        raise InputError(f"Set {', '.join(fields)} in the description itself, not in register.")
+    check_name(description.name)
+    registry = installed()
+    catalogue: Catalogue[Any] = (
+        registry.estimators if isinstance(description, Estimator) else registry.distributions
+    )
+    try:
+        catalogue.add(description, Origin("mireg.register"))
+    except PluginError as error:
+        raise InputError(f"Cannot register: {error}. Choose another name.") from None
+    return plugin
+
+
+def _describe(function: Callable[..., Any], fields: dict[str, Any]) -> Estimator:
+    for name in fields.keys() - Estimator.__dataclass_fields__:
+        raise unknown_name("field of Estimator", name, Estimator.__dataclass_fields__)
+    signature = inspect.signature(function)
+    supplied = {"rng": 0} if fields.get("seeded") else {}
+    inferred: dict[str, Any] = {
+        "name": getattr(function, "__name__", ""),
+        "summary": (inspect.getdoc(function) or "").partition("\n")[0],
+        "mutual_info": function,
+        "parameters": [
+            Parameter(argument.name, argument.default, kind=object)
+            for argument in list(signature.parameters.values())[2:]
+            if argument.default is not argument.empty and argument.name not in supplied
+        ],
+    }
+    estimator = Estimator(**inferred | fields)
+    try:
+        signature.bind("x", "y", **estimator.settings({}), **supplied)
+    except TypeError as error:
+        raise InputError(
+            f"Cannot call {estimator.name} as f(x, y): {error}. Give every further argument a "
+            "default; to receive rng, register with seeded=True."
+        ) from None
+    return estimator
