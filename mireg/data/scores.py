@@ -50,7 +50,7 @@ def _untied_scores(n: int) -> Ladder:
 
 def _score_table(n: int) -> Ladder:
     lower = ndtri((np.arange(n // 2) + 0.5) / n)
-    return Ladder(np.concatenate([lower, np.zeros(n % 2), -lower[::-1]]))
+    return Ladder(np.concatenate([lower, np.zeros(n % 2), -lower[::-1]]), gridded=True)
 
 
 _small_tables = lru_cache(maxsize=16)(_score_table)

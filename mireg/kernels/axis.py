@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +18,27 @@ FAN = 1 << FAN_BITS
 _SPACING_SAMPLES = 32
 
 
-class Ladder:
-    """Sorted values. Columns that differ only in their row order can share one."""
+class Grid(NamedTuple):
+    """Equal cells over the values, so fine that any three in a row hold at most eight of them.
 
-    def __init__(self, values: Floats) -> None:
+    ``entries`` has, for each cell, the first rank in or after the cell before it. Whichever way
+    a position is rounded, its rank is then among the eight from its cell's entry.
+    """
+
+    origin: float
+    cells_per_unit: float
+    entries: Rows
+
+
+class Ladder:
+    """Sorted values. Columns that differ only in their row order can share one.
+
+    Pass ``gridded`` for smoothly spaced values that will be searched often, such as normal scores.
+    """
+
+    def __init__(self, values: Floats, *, gridded: bool = False) -> None:
         self.values = values
+        self.grid = _build_grid(values) if gridded else None
 
     @lazy
     def rungs(self) -> tuple[Floats, Counts]:
@@ -120,6 +136,27 @@ def _gather(start: int, stop: int, source: NDArray[Any], places: Rows, taken: ND
 def _invert(permutation: Rows, inverse: Rows) -> None:
     for index in range(len(permutation)):
         inverse[permutation[index]] = index
+
+
+def _build_grid(values: Floats) -> Grid | None:
+    entries, low, high = np.empty(2 * len(values), np.uint32), float(values[0]), float(values[-1])
+    if not high - low > 1e-12 * len(entries) * max(-low, high, 1e-200):
+        return None
+    grid = Grid(low, (len(entries) - 1) / (high - low), entries)
+    return grid if _fill_grid(values, *grid) <= lanes.WIDTH else None
+
+
+@jit
+def _fill_grid(values: Floats, origin: float, cells_per_unit: float, entries: Rows) -> int:
+    """Returns the most values in three cells."""
+    first = end = most = 0
+    for cell in range(len(entries)):
+        while first < len(values) and (values[first] - origin) * cells_per_unit < cell - 1:
+            first += 1
+        while end < len(values) and (values[end] - origin) * cells_per_unit < cell + 2:
+            end += 1
+        entries[cell], most = first, max(most, end - first)
+    return most
 
 
 def _build_rungs(values: Floats) -> tuple[Floats, Counts]:

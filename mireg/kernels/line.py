@@ -30,8 +30,12 @@ def count_on_line(axis: Axis, radii: Floats, strict: bool) -> Counts:
 def spans_on_line(axis: Axis, radii: Floats, strict: bool) -> Rows:
     """For the row at each rank, the first rank within its radius and the one after the last."""
     spans = np.empty((axis.n, 2), np.uint32)
-    arguments = (*axis.ladder.rungs, gather(radii, axis.order), strict, spans)
-    run_chunks(_locate, axis.n, *arguments, nanoseconds=6)
+    (rungs, starts), grid = axis.ladder.rungs, axis.ladder.grid
+    arguments = (gather(radii, axis.order), strict, spans)
+    if grid is None:
+        run_chunks(_locate, axis.n, rungs, starts, *arguments, nanoseconds=8)
+    else:
+        run_chunks(_locate_on_grid, axis.n, rungs, *grid, *arguments, nanoseconds=3)
     return spans
 
 
@@ -56,6 +60,30 @@ def _kth_distance(
         lanes.store(found, 0, abs(least))
         for lane in range(min(WIDTH, stop - first)):
             radii[order[first + lane]] = found[lane]
+
+
+@jit
+def _locate_on_grid(
+    start: int,
+    stop: int,
+    rungs: Floats,
+    origin: float,
+    cells_per_unit: float,
+    entries: Rows,
+    radii: Floats,
+    strict: bool,
+    spans: Rows,
+) -> None:
+    """`_locate` in one step: the grid names eight values, and the exact test decides among them."""
+    last_cell = float(len(entries) - 1)
+    for rank in range(np.uint64(start), np.uint64(stop)):
+        centre, limit = rungs[rank + np.uint64(1)], limit_of(radii[rank], strict, None)
+        reach = max(limit, 0.0)
+        low = entries[np.uint32(max((centre - reach - origin) * cells_per_unit, 0.0))]
+        high = entries[np.uint32(min((centre + reach - origin) * cells_per_unit, last_cell))]
+        first = low + lanes.count(centre - lanes.load(rungs, low + 1) > reach)
+        end = high + lanes.count(lanes.load(rungs, high + 1) - centre <= reach)
+        spans[rank, 0], spans[rank, 1] = first, end if limit >= 0 else first
 
 
 @inline

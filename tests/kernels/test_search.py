@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mireg import InputError, kernels
+from mireg.data import as_variable, prepare
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 
@@ -139,6 +140,19 @@ def test_large_samples_match_a_scan_of_some_rows(shape, width):
         others = np.delete(np.abs(values - values[row]).max(axis=1), row)
         assert radii[row] == np.partition(others, 2)[2]
         assert counts[row] == (others < 3 * radii[row]).sum()
+
+
+@quick
+@given(st.integers(2, 700), st.booleans())
+def test_counts_on_the_grid_of_normal_scores(n, strict):
+    rng = np.random.default_rng(n)
+    points = prepare(as_variable(rng.random(n), "x"), "ranks", "x", 0)
+    assert points.axes[0].ladder.grid is not None
+    distances = distances_to_others(points.values, np.inf)
+    radii = np.minimum(distances[np.arange(n), rng.integers(0, n, n)], 1e308)
+    radii[rng.integers(0, n)] = 0
+    expected = (np.less if strict else np.less_equal)(distances, radii[:, None]).sum(axis=1)
+    np.testing.assert_array_equal(kernels.count_within(points, radii, strict=strict), expected)
 
 
 def test_counts_on_a_long_line_match_a_scan():
