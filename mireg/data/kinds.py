@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Iterable
 from decimal import Decimal
-from numbers import Real
+from numbers import Complex
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from mireg.data.column import Column
 from mireg.errors import InputError
 
-# Text with more numerals than this among its distinct values is a measurement, not a set of codes.
+# Text with no more distinct values than this is always labels, even if it spells numbers.
 _MOST_NUMERAL_LABELS = 20
-_MOSTLY = 0.8
+_ROWS_PER_CODE = 10
 
 
 def column_from_array(name: str, array: NDArray[Any], as_labels: bool) -> Column:
@@ -90,22 +90,40 @@ def _as_numbers(name: str, codes: NDArray[Any], levels: NDArray[Any]) -> NDArray
         return pd.to_timedelta(levels).to_numpy()
     if all(issubclass(kind, datetime.time) for kind in types):
         return pd.to_timedelta([level.isoformat() for level in levels]).to_numpy()
-    numeric = [kind is not bool and issubclass(kind, Real | Decimal) for kind in types]
+    numeric = [kind is not bool and issubclass(kind, Complex | Decimal) for kind in types]
     if all(numeric):
+        if any(issubclass(kind, complex) for kind in types):
+            raise InputError(f"Column {name!r} holds complex objects. Give it a complex dtype.")
+        if types == {int} and max(map(abs, levels)) >= 2**63:
+            levels = levels - min(levels)  # Floats would lose the digits that tell them apart.
         numbers = np.array(levels.tolist())
         return numbers.astype(np.float64) if numbers.dtype == object else numbers
-    if not any(numeric) and (types != {str} or len(levels) <= _MOST_NUMERAL_LABELS):
-        return None
-    parsed = pd.to_numeric(pd.Series(levels), errors="coerce").to_numpy(np.float64)
-    is_word = np.isnan(parsed)
-    if not is_word.any():
-        # Whole numbers kept as text are codes, such as postcodes.
-        return parsed if any(numeric) or (parsed != np.round(parsed)).any() else None
-    stray = is_word[codes] & (codes >= 0)
-    if stray.sum() < (1 - _MOSTLY) * (codes >= 0).sum() or is_word.mean() < 0.05:
-        row = int(stray.argmax())
-        raise InputError(
-            f"Column {name!r} holds numbers, but row {row} (counting from 0) has "
-            f"{levels[codes[row]]!r}. Correct it, or wrap the column in mireg.labels()."
-        )
+    if any(numeric) or (types == {str} and len(levels) > _MOST_NUMERAL_LABELS):
+        return _read_text(name, codes, levels, is_all_text=not any(numeric))
     return None
+
+
+def _read_text(
+    name: str, codes: NDArray[Any], levels: NDArray[Any], *, is_all_text: bool
+) -> NDArray[Any] | None:
+    """The numbers or dates that the levels spell, read as a file's would be. Gaps are masked."""
+    import pandas as pd
+
+    from mireg.data.files.cells import Context, TextColumn
+    from mireg.data.files.request import Request
+
+    texts = pd.Series(np.append([str(level) for level in levels], "").astype(object)[codes])
+    mark = None if any("," in text for text in map(str, levels)) else "."
+    context = Context(Request(), row_number=lambda position: position, decimal=mark, in_memory=True)
+    values = TextColumn(name, texts, context).numbers_or_times()
+    if values is None:
+        return None
+    # Whole numbers kept as text that each recur often are codes, such as postcodes.
+    if is_all_text and values.dtype.kind == "i" and _ROWS_PER_CODE * len(levels) <= len(codes):
+        return None
+    row_of_level = np.zeros(len(levels) + 1, np.int64)
+    row_of_level[codes] = np.arange(len(codes))
+    values = values.take(row_of_level[:-1])
+    if values.dtype.kind in "Mm":
+        return np.asarray(values)
+    return np.ma.array(values.to_numpy(values.dtype.numpy_dtype, na_value=0), mask=values.isna())

@@ -73,6 +73,30 @@ def test_exact_functions_are_reported(x, y, given, expected):
     assert ("deterministic" in repr(found)) is expected
 
 
+@pytest.mark.parametrize(
+    "spell",
+    [
+        repr,
+        lambda value: f"{value:.3f}",
+        lambda value: f"{value:.5f}".replace(".", ","),
+        lambda value: str(round(value * 1e5)),
+        lambda value: str(pd.Timestamp("2020-01-01") + pd.Timedelta(seconds=round(value * 1e7))),
+        lambda value: round(value * 1e6) + 10**30,
+    ],
+)
+def test_measurements_held_as_objects_are_not_taken_for_labels(spell):
+    cells = [spell(value) for value in X.tolist()]
+    cells[5] = None
+    found = ksg(cells, X + Y)
+    assert (found.kinds["x"], found.n_dropped) == ("numeric", 1)
+    assert found.value == pytest.approx(ksg(X, X + Y).value, abs=0.02)
+
+
+def test_numerals_that_recur_are_codes():
+    postcodes = [f"{number:05}" for number in np.random.default_rng(1).integers(0, 60, 2000)]
+    assert ksg(postcodes, Y).kinds["x"] == "label"
+
+
 def test_samples_are_matched_by_column_name_label_and_clock():
     first = pd.DataFrame({"a": X, "b": 5 + Y})
     assert abs(mireg.kl_divergence(first[:1000], first[1000:][["b", "a"]]).value) < 0.1
@@ -98,7 +122,7 @@ def test_samples_are_matched_by_column_name_label_and_clock():
         ({"method": "ksg1", "x": X.round(), "y": Y.round(), "preprocess": "none"}, "gao"),
         ({"x": np.append(X[1:], np.inf)}, "'x' is infinite in row 1999"),
         ({"x": np.append(X[1:], np.nan), "nan_policy": "raise"}, "missing in row 1999"),
-        ({"x": [*X[:7], "n/a?", *X[8:]]}, "row 7 .* 'n/a\\?'"),
+        ({"x": [*X[:7], "n/a?", *X[8:]]}, "row 7 has 'n/a\\?'.*mireg.labels"),
         ({"y": Y[1:]}, "x has 2000 rows, but y has 1999"),
         ({"given": [X, Z]}, "transposing"),
         ({"x": 3.0}, "x must be a column"),

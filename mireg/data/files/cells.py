@@ -32,12 +32,14 @@ class Context:
         row_number: The row, as the user counts it in the file, of a position in the column.
         decimal: The file's decimal mark, if it is known.
         missing_marks: The spellings with which the file marks a missing number.
+        in_memory: Whether the column came from a Python object, where no file option applies.
     """
 
     request: Request
     row_number: Callable[[int], int]
     decimal: str | None = None
     missing_marks: frozenset[str] = frozenset()
+    in_memory: bool = False
 
 
 class TextColumn:
@@ -52,6 +54,11 @@ class TextColumn:
 
     def interpret(self) -> Any:
         """The column as numbers or dates if that is what most of it holds, or else as labels."""
+        values = self.numbers_or_times()
+        return self.labels(mend=True) if values is None else values
+
+    def numbers_or_times(self) -> Any:
+        """The column as a pandas array of numbers, dates or times, or None if it holds labels."""
         if self._mostly(spellings.decimal_marks):
             return self._numbers(self.cells)
         if self._mostly(spellings.DATE.fullmatch):
@@ -60,7 +67,7 @@ class TextColumn:
             return self._times()
         if self._mostly(_WITH_UNIT.fullmatch):
             return self._measurements()
-        return self.labels(mend=True)
+        return None
 
     def labels(self, *, mend: bool = False) -> pd.Categorical:
         """The column as labels. With ``mend``, 'Rain', 'RAIN' and 'rain.' are one label."""
@@ -136,14 +143,16 @@ class TextColumn:
         is_measured = is_number.sum() > MAX_STRAY_WORDS and self._mostly(_MEASUREMENT.fullmatch)
         if is_number.all() or is_measured:
             return self._numbers(numbers)
-        return self.labels(mend=True)
+        return None
 
     def _dates(self) -> Any:
         cells = self.cells[self.present]
-        dates = read_dates(cells, self.context.request.date_format, self.name)
+        dates = read_dates(
+            cells, self.context.request.date_format, self.name, self.context.in_memory
+        )
         fits = np.asarray(dates.notna())
         if 2 * fits.sum() < len(fits) and not self.context.request.date_format:
-            return self.labels(mend=True)  # Version numbers, or codes such as 1234-56.
+            return None  # Version numbers, or codes such as 1234-56.
         self._refuse_strays(fits, "dates")
         return self._spread(dates.array)
 
@@ -169,16 +178,18 @@ class TextColumn:
         if not fits.all():
             first, count = self._first_of(~fits)
             others = f" ({count} such rows in all)" if count > 1 else ""
+            mark = "wrap it in mireg.labels()" if self.context.in_memory else "name it in --labels"
             raise InputError(
                 f"Column {self.name!r} holds {kind}, but {first}{others}. Correct or empty "
-                f"the cell, or name the column in --labels if it holds categories."
+                f"the cell. If the column holds categories, {mark}."
             )
 
     def _refuse_ambiguous(self, marked: NDArray[np.bool_]) -> None:
         if marked.any():
+            remedy = "Convert it first" if self.context.in_memory else "Name it with --decimal"
             raise InputError(
                 f"In column {self.name!r}, {self._first_of(marked)[0]}, where the mark may be a "
-                f"decimal mark or group thousands. Name the decimal mark with --decimal."
+                f"decimal mark or group thousands. {remedy}."
             )
 
 

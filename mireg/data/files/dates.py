@@ -14,7 +14,9 @@ from mireg.errors import InputError
 _SHORT_YEAR = re.compile(r"^(\d{1,2}[-/. ]\w{1,9}[-/. ]|[A-Za-z]+-)(\d\d)\b(?![-/.])")
 
 
-def read_dates(cells: NDArray[Any], date_format: str | None, column: str) -> pd.DatetimeIndex:
+def read_dates(
+    cells: NDArray[Any], date_format: str | None, column: str, in_memory: bool
+) -> pd.DatetimeIndex:
     """The cells as dates, in the format that fits most of them. The others are NaT."""
     formats = [date_format] if date_format else _likely_formats(cells)
     readings = {each: _parse(cells, each) for each in formats}
@@ -26,9 +28,10 @@ def read_dates(cells: NDArray[Any], date_format: str | None, column: str) -> pd.
         # Where both readings put the rows in one order, the information is the same.
         if not fewest and not np.array_equal(readings[best].argsort(), readings[rival].argsort()):
             example = cells[np.argmax(readings[best] != readings[rival])]
+            how = "Parse it with the format" if in_memory else "Pass --date-format"
             raise InputError(
                 f"In column {column!r}, {example!r} may have the day or the month first. "
-                f"Pass --date-format '{best}' or --date-format '{rival}'."
+                f"{how} '{best}' or '{rival}'."
             )
     return readings[best]
 
