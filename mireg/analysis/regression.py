@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from mireg.blas import single_threaded_blas
+
 Floats = NDArray[np.float64]
 
 BUMPS = 150
@@ -10,6 +12,7 @@ FITTED_ROWS = 4000
 PENALTIES = np.logspace(-4, 3, 15)
 
 
+@single_threaded_blas()
 def predictions(scores: Floats, signals: Floats, seed: int) -> Floats:
     """What N rows of normal scores predict of each signal, in the shape of ``signals``.
 

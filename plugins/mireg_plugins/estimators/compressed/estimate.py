@@ -11,11 +11,11 @@ import numpy as np
 
 import mireg
 from mireg import Result, UnsuitableDataError, kernels
+from mireg.blas import single_threaded_blas
 from mireg.data import Variable
 from mireg_plugins.estimators.compressed.inputs import network_inputs
 from mireg_plugins.estimators.compressed.training import learn
 from mireg_plugins.estimators.modelling import Floats, Rows, Singles, halves, linear
-from mireg_plugins.estimators.modelling.blas import single_threaded_blas
 
 MOST_TRAINING_ROWS = 200_000
 MOST_READ_FEATURES = 4

@@ -3,12 +3,12 @@
 import numpy as np
 
 from mireg import DegenerateDataError, Result
+from mireg.blas import single_threaded_blas
 from mireg_plugins.estimators.mixture.fitting import MOST_COLUMNS, fit_halves, require_rows
 from mireg_plugins.estimators.mixture.remainder import MOST_SEARCHED_COLUMNS, misfit, require_fit
 from mireg_plugins.estimators.mixture.scales import candidate_scales
 from mireg_plugins.estimators.mixture.transport import transport
 from mireg_plugins.estimators.modelling import Floats, halves
-from mireg_plugins.estimators.modelling.blas import single_threaded_blas
 
 
 def entropy(x: Floats, *, components: int, rng: int) -> Result:

@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mireg import Result, kernels
+from mireg.blas import single_threaded_blas
 from mireg_plugins.estimators.mixture.fitting import MOST_COLUMNS, Fit, fit_halves, require_rows
 from mireg_plugins.estimators.mixture.remainder import MOST_SEARCHED_COLUMNS, misfit, require_fit
 from mireg_plugins.estimators.mixture.scales import Scale, candidate_scales
 from mireg_plugins.estimators.mixture.transport import transport
 from mireg_plugins.estimators.modelling import Floats, halves, linear
-from mireg_plugins.estimators.modelling.blas import single_threaded_blas
 
 
 def mutual_info(x: Floats, y: Floats, *, components: int, rng: int) -> Result:
