@@ -117,7 +117,8 @@ def _beyond_one_model(best: Result, x: Variable, y: Variable, delegate: Delegate
     ]
     total = sum(part.value for part in parts)
     lead = (2.5 if best.method == "mixture" else 1) * math.sqrt(len(parts) / x.n)
-    if total < best.value + lead or not channels.are_separate(groups, delegate):
+    stands_out = total > max(best.value + lead, 2.5 / math.sqrt(x.n))
+    if not (stands_out and channels.are_separate(groups, delegate)):
         return best
     names = "; ".join(", ".join(a.names + b.names) for a, b in groups)
     terms = [part.local for part in parts if part.local is not None]
