@@ -228,3 +228,11 @@ def test_the_mixture_declines_what_it_cannot_follow(rng):
     with pytest.raises(mireg.DegenerateDataError, match="curve"):
         mireg.mutual_info(x, y, method="mixture")
     assert mireg.mutual_info(x, y).value < 0.05
+
+
+@pytest.mark.parametrize("r", [0, 0.6])
+def test_a_condition_that_all_but_fixes_both_sides(rng, r):
+    z = rng.standard_normal((2000, 4))
+    x, y = z.sum(axis=1) + 0.05 * rng.multivariate_normal([0, 0], [[1, r], [r, 1]], 2000).T
+    estimate = mireg.mutual_info(x, y, given=z)
+    assert estimate.value == pytest.approx(correlation_information(r), abs=0.04)

@@ -9,11 +9,11 @@ def mireg_estimators() -> list[Estimator]:
         Estimator(
             name="auto",
             summary="The default: picks among the others by the sample, and says which and why",
-            mutual_info=f"{__name__}.information:mutual_info",
-            conditional_mutual_info=f"{__name__}.conditional:conditional_mutual_info",
-            entropy=f"{__name__}.entropy:entropy",
-            kl_divergence=f"{__name__}.divergences:kl_divergence",
-            js_divergence=f"{__name__}.divergences:js_divergence",
+            mutual_info="mireg_plugins.estimators.auto.information:mutual_info",
+            conditional_mutual_info="mireg_plugins.estimators.auto.conditional:conditional_mutual_info",
+            entropy="mireg_plugins.estimators.auto.entropy:entropy",
+            kl_divergence="mireg_plugins.estimators.auto.divergences:kl_divergence",
+            js_divergence="mireg_plugins.estimators.auto.divergences:js_divergence",
             parameters=[
                 Parameter(
                     "k", None, "neighbours, for the estimators that use them", kind=int, minimum=1

@@ -15,6 +15,8 @@ from mireg_plugins.estimators.modelling.halves import comes_first
 
 MOST_COLUMNS_FOR_KSG = 4
 FEWEST_ROWS_FOR_MODELS = 200
+FEWEST_LEVELS = 20  # with fewer, a mixture blurs the condition
+MOST_SUBTRACTED = 1.5  # nats; the difference of two larger estimates is mostly their errors
 
 
 def conditional_mutual_info(
@@ -30,29 +32,31 @@ def _unbounded(x: Variable, y: Variable, z: Variable, delegate: Delegate) -> Res
             return delegate.run("empirical", variables, discrete.WELL_SAMPLED)
         if discrete.all_labels(*variables):
             return information.by_sparse_counts(variables, delegate)
-    if x.width + y.width + z.width <= MOST_COLUMNS_FOR_KSG or x.n < FEWEST_ROWS_FOR_MODELS:
-        near = delegate.search(
-            "ksg1", variables, "There are too few columns or rows to gain by a model."
-        )
-        return information.beyond_neighbours(near, variables, delegate)
-    chained = _by_chain_rule(x, y, z, delegate)
-    if any(
-        discrete.is_countable(Variable([c])) and c.distinct < 20
-        for v in variables
-        for c in v.columns
-    ):
-        return chained
-    model = information.by_mixture(variables, "Learnt features agree with it.", delegate)
-    if model and abs(model.value - chained.value) < 3 / math.sqrt(x.n) + model.value / 4:
-        return model
-    return chained
+    if x.width + y.width + z.width > MOST_COLUMNS_FOR_KSG and x.n >= FEWEST_ROWS_FOR_MODELS:
+        return _by_models(x, y, z, delegate)
+    near = delegate.search("ksg1", variables, "A model gains little on so few columns or rows.")
+    return information.beyond_neighbours(near, variables, delegate)
 
 
-def _by_chain_rule(x: Variable, y: Variable, z: Variable, delegate: Delegate) -> Result:
-    """I(x; y | z) = I(x, z; y) - I(z; y), with the narrower side as y."""
+def _by_models(x: Variable, y: Variable, z: Variable, delegate: Delegate) -> Result:
+    """I(x; y | z) = I(x, z; y) - I(z; y), with the narrower side as y; or else a mixture."""
     if not comes_first(x.values(), y.values()):
         x, y = y, x
     with_x = delegate.run("compressed", [Variable(z.columns + x.columns), y], "")
-    without = delegate.run("compressed", [z, y], "")
+    without = delegate.run("compressed", [z, y], "").value
+    added, noise = with_x.value - without, 3 / math.sqrt(x.n)
+    is_readable = without < MOST_SUBTRACTED
+
+    columns = x.columns + y.columns + z.columns
+    if all(not column.is_label and column.distinct >= FEWEST_LEVELS for column in columns):
+        model = information.by_mixture([x, y, z], "Learnt features bear it out.", delegate)
+        if model and is_readable and abs(model.value - added) < noise + model.value / 4:
+            return model
+        if model and not is_readable and information.is_one_normal(model):
+            own = delegate.attempt("mixture", [z, y], "")
+            if own and own.value > without - noise:  # it follows z as closely as the networks do
+                return model
+    if not is_readable:
+        return delegate.search("ksg1", [x, y, z], "The condition leaves too little for a model.")
     reason = "This is what one side adds to the condition in predicting the other."
-    return replace(with_x, value=with_x.value - without.value, reason=reason)
+    return replace(with_x, value=added, reason=reason)

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from mireg import InputError, Result
+from mireg import DegenerateDataError, Result
 from mireg.data import Column, Variable
 from mireg_plugins.estimators.auto import discrete, information
 from mireg_plugins.estimators.auto.delegate import Delegate
 from mireg_plugins.estimators.modelling import Rows
+from mireg_plugins.estimators.modelling.halves import shuffled_rows
 
 MOST_BLOCKS = 8
 
@@ -50,13 +51,8 @@ def _by_class(both: Variable, n_first: int, delegate: Delegate) -> Result:
         in_first = np.count_nonzero(rows < n_first)
         if min(in_first, len(rows) - in_first) > k:
             value += in_first / n_first * _kl_divergence(*split(numbers, rows), delegate).value
-    return Result(
-        value,
-        None,
-        "wkv",
-        {"k": k},
-        "The labels were counted, and the numbers compared within each.",
-    )
+    reason = "The labels were counted, and the numbers compared within each."
+    return Result(value, None, "wkv", {"k": k}, reason)
 
 
 def js_divergence(x: Variable, y: Variable, *, weight: float, k: int | None, rng: int) -> Result:
@@ -71,17 +67,12 @@ def js_divergence(x: Variable, y: Variable, *, weight: float, k: int | None, rng
     sizes = round(weight * total), round((1 - weight) * total)
     origin = Variable([Column("sample", np.repeat([0, 1], sizes), is_label=True)])
     if min(sizes) <= (k or 3) and not discrete.all_labels(both):
-        raise InputError(
+        raise DegenerateDataError(
             f"Too few rows: each sample needs at least {(k or 3) + 1}, and one has {min(sizes)}."
         )
     # The smaller sample meets one block of the larger after another.
     generator = np.random.default_rng(rng)
-    blocks = [
-        (start + sample.columns[0].order[generator.permutation(sample.n)])[
-            : sample.n // size * size
-        ].reshape(-1, size)
-        for start, sample, size in zip((0, x.n), (x, y), sizes, strict=True)
-    ]
+    blocks = _blocks(x, sizes[0], generator), x.n + _blocks(y, sizes[1], generator)
     delegate, results = Delegate("mutual_info", k, rng), []
     for block in range(min(MOST_BLOCKS, max(map(len, blocks)))):
         rows = np.concatenate([of_sample[block % len(of_sample)] for of_sample in blocks])
@@ -93,6 +84,12 @@ def js_divergence(x: Variable, y: Variable, *, weight: float, k: int | None, rng
     )
 
 
+def _blocks(sample: Variable, size: int, rng: np.random.Generator) -> Rows:
+    """As many disjoint random sets of rows as fit, whatever order the rows came in."""
+    rows = shuffled_rows(sample.values(), rng)
+    return rows[: sample.n // size * size].reshape(-1, size)
+
+
 def _is_well_sampled(both: Variable, n: int) -> bool:
     return discrete.is_countable(both) and discrete.is_well_sampled(
         both.as_one_label.distinct - 1, n
@@ -101,11 +98,7 @@ def _is_well_sampled(both: Variable, n: int) -> bool:
 
 def _pooled(x: Variable, y: Variable) -> Variable:
     """One sample after the other. mireg has already given their labels common codes."""
+    pairs = zip(x.columns, y.columns, strict=True)
     return Variable(
-        [
-            Column(
-                first.name, np.concatenate([first.values, second.values]), is_label=first.is_label
-            )
-            for first, second in zip(x.columns, y.columns, strict=True)
-        ]
+        [Column(a.name, np.append(a.values, b.values), is_label=a.is_label) for a, b in pairs]
     )

@@ -74,9 +74,13 @@ def _best(found: list[Result], n: int) -> Result:
     most precise estimate that there is.
     """
     first, noise = found[0], 1 / math.sqrt(searchable_rows(n))
-    lead = 2.5 if (first.params or {}).get("components") == 1 else 0.5
+    lead = 2.5 if is_one_normal(first) else 0.5
     rival = max(found, key=lambda result: result.value)
     return rival if rival.value > max(first.value + lead * noise, 2.5 * noise) else first
+
+
+def is_one_normal(result: Result) -> bool:
+    return (result.params or {}).get("components") == 1
 
 
 def beyond_neighbours(near: Result, variables: list[Variable], delegate: Delegate) -> Result:

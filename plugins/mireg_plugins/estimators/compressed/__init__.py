@@ -9,7 +9,7 @@ def mireg_estimators() -> list[Estimator]:
         Estimator(
             name="compressed",
             summary="KSG on a few learnt features; for many columns, curved links and labels",
-            mutual_info=f"{__name__}.estimate:mutual_info",
+            mutual_info="mireg_plugins.estimators.compressed.estimate:mutual_info",
             parameters=[Parameter("k", 4, "neighbours", minimum=1)],
             accepts="any",
             inputs="variables",

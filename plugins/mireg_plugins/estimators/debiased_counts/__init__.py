@@ -9,10 +9,10 @@ def mireg_estimators() -> list[Estimator]:
         Estimator(
             name="debiased_counts",
             summary="Counting less its bias, for sparse tables of labels",
-            mutual_info=f"{__name__}.estimate:mutual_info",
-            conditional_mutual_info=f"{__name__}.estimate:conditional_mutual_info",
-            entropy=f"{__name__}.estimate:entropy",
-            kl_divergence=f"{__name__}.estimate:kl_divergence",
+            mutual_info="mireg_plugins.estimators.debiased_counts.estimate:mutual_info",
+            conditional_mutual_info="mireg_plugins.estimators.debiased_counts.estimate:conditional_mutual_info",
+            entropy="mireg_plugins.estimators.debiased_counts.estimate:entropy",
+            kl_divergence="mireg_plugins.estimators.debiased_counts.estimate:kl_divergence",
             accepts="discrete",
             preparation="none",
         )

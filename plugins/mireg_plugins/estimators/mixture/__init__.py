@@ -9,9 +9,9 @@ def mireg_estimators() -> list[Estimator]:
         Estimator(
             name="mixture",
             summary="A cross-fitted Gaussian mixture plus a neighbour estimate of what it missed",
-            mutual_info=f"{__name__}.information:mutual_info",
-            conditional_mutual_info=f"{__name__}.information:conditional_mutual_info",
-            entropy=f"{__name__}.entropy:entropy",
+            mutual_info="mireg_plugins.estimators.mixture.information:mutual_info",
+            conditional_mutual_info="mireg_plugins.estimators.mixture.information:conditional_mutual_info",
+            entropy="mireg_plugins.estimators.mixture.entropy:entropy",
             parameters=[Parameter("components", 128, "the most to try", minimum=1, maximum=1024)],
             preparation="smooth",
             local=True,

@@ -31,9 +31,10 @@ def entropy(x: Floats, *, components: int, rng: int) -> Result:
             missed = misfit(cdfs, none, fold)
             require_fit(missed, n)
             seen = log_densities[halves.folds(n)[fold][0]]
-            terms[order] -= np.maximum(log_densities, seen.min() - 5) + missed * (
-                width <= MOST_SEARCHED_COLUMNS
-            )
+            # A held-out row that lies far from every component can have any density at all.
+            terms[order] -= np.maximum(log_densities, seen.min() - 5)
+            if width <= MOST_SEARCHED_COLUMNS:
+                terms -= missed
     terms = terms / len(fits) - scale.log_jacobian
     size = max(fit.mixture.size for fit in fits.values())
     return Result(

@@ -94,4 +94,4 @@ def _normalise(log_weights: Floats, weights: Floats) -> float:
         total += weights[k]
     for k in range(len(weights)):
         weights[k] /= total
-    return peak + math.log(total)
+    return float(peak) + math.log(total)
