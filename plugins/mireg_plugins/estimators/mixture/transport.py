@@ -91,6 +91,7 @@ def _normalise(log_weights: Floats, weights: Floats) -> float:
         peak = max(peak, log_weights[k])
     for k in range(len(weights)):
         weights[k] = decay(np.float32(peak - log_weights[k]))
+    for k in range(len(weights)):  # a loop of its own, so that the one above vectorises
         total += weights[k]
     for k in range(len(weights)):
         weights[k] /= total

@@ -7,5 +7,6 @@ Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
 Rows = NDArray[np.intp]
 
-# Lets sums vectorise. The order of operations is fixed at compile time, so results repeat.
-VECTOR_MATH = {"contract", "reassoc", "arcp", "nsz", "nnan", "ninf"}
+# Lets maxima vectorise, and changes no rounding. With reassociation or fused products, a kernel
+# rounds differently in the process that compiled it than in those that load it from the cache.
+VECTOR_MATH = {"nnan", "ninf", "nsz"}
