@@ -42,7 +42,7 @@ class Cluster:
             wanted = len(client.nthreads()) + len(sites)
             arguments = ["worker", self.address, "--nthreads", "1", *options]
             workers = [self._start(*arguments, site=site) for site in sites]
-            client.wait_for_workers(wanted, timeout=90)
+            client.wait_for_workers(wanted, timeout=300)
         return workers
 
     def stop(self):

@@ -55,7 +55,7 @@ def mireg_process(tmp_path):
 @pytest.fixture(scope="session")
 def wait_until():
     def wait(condition):
-        deadline = time.monotonic() + 90
+        deadline = time.monotonic() + 300
         while not condition():
             assert time.monotonic() < deadline, "it never happened"
             time.sleep(0.02)

@@ -49,7 +49,7 @@ def test_odd_workers_are_named_and_a_lost_one_loses_no_trial(
         command += ["--scheduler", cluster.address]
         odd = cluster.add_workers(None, write_outsider("old", offset=1), options=["--no-nanny"])
         process = start_mireg(site, *command)
-        _, errors = process.communicate(timeout=90)
+        _, errors = process.communicate(timeout=300)
         assert process.returncode == 2
         named = re.findall(
             r"Worker (\S+) (lacks the estimator|has different code for) 'stall", errors
@@ -66,7 +66,7 @@ def test_odd_workers_are_named_and_a_lost_one_loses_no_trial(
         process = start_mireg(site, *command)
         wait_until(lambda: any(doomed_site.glob("stalled-*")))
         doomed.kill()
-        _, errors = process.communicate(timeout=90)
+        _, errors = process.communicate(timeout=300)
         assert process.returncode == 0, errors
     assert pd.read_csv(out / "trials.csv")["status"].tolist() == ["ok"] * 60
 

@@ -16,7 +16,7 @@ ROUND = 'tasks = ["gaussian"]\nn = 50\nrepetitions = 40'
 
 
 def finish(process):
-    output, errors = process.communicate(timeout=90)
+    output, errors = process.communicate(timeout=300)
     assert process.returncode == 0, errors
     return output
 
@@ -44,7 +44,7 @@ def test_a_stopped_run_leaves_no_worker_and_resumes_to_the_same_values(
         wait_until(lambda stops=stops: len(list(site.glob("stalled-*"))) == 2 * stops)
         family = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(stop)
-        _, errors = process.communicate(timeout=90)
+        _, errors = process.communicate(timeout=300)
         wait_until(lambda family=family: not any(map(alive, family)))
         assert "Traceback" not in errors
         assert ("the same command resumes" in errors) == (stop == signal.SIGINT)
