@@ -17,6 +17,7 @@ from pathlib import Path
 
 CORE = Path(__file__).parents[1]
 FUNCTION_REFERENCE = re.compile(r"([A-Za-z_][\w.]*):[A-Za-z_][\w.]*")
+MODULE = re.compile(r"\w*(\.\w+)+")
 NOT_DATA = (".py", ".pyc", ".typed", ".md", "~")
 
 
@@ -93,15 +94,17 @@ class SourceReader:
         self._is_library = cache(is_library)
         self._scan = cache(_scan_module)
 
-    def read(self, modules: Iterable[str]) -> Footprint:
-        """The footprint of these modules, and of the local code that they import."""
+    def read(self, modules: Iterable[str], own: str = "") -> Footprint:
+        """The footprint of these modules, and of the local code that they import.
+
+        The package ``own`` is read even if it is installed, where others count by their versions.
+        """
         pending = set(modules)
-        own = {module.partition(".")[0] for module in pending} - {"mireg"}
         seen, hashes, words, libraries = set(), [], set(), set()
         while pending:
             seen.add(module := pending.pop())
             package = module.partition(".")[0]
-            if package not in own and self._is_library(package):
+            if package != own and self._is_library(package):
                 libraries.add(package)
             elif scanned := self._scan(module):
                 hashes.append(scanned[0])
@@ -132,6 +135,9 @@ def _scan_module(module: str) -> tuple[str, set[str], set[str]] | None:
             imports |= {origin, *(f"{origin}.{alias.name}" for alias in node.names)}
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             words.add(node.value)
+    # A module named in text may be meant for import_module.
+    named = {package + word if word[0] == "." else word for word in filter(MODULE.fullmatch, words)}
+    imports |= {name for name in named if name.partition(".")[0] == module.partition(".")[0]}
     return hashed, words, imports | referenced_modules(words)
 
 

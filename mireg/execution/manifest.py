@@ -6,7 +6,13 @@ from typing import Any, Literal
 
 import cloudpickle
 
-from mireg.execution.fingerprint import Footprint, SourceReader, digest, versions
+from mireg.execution.fingerprint import (
+    Footprint,
+    SourceReader,
+    digest,
+    referenced_modules,
+    versions,
+)
 from mireg.execution.shipping import pickled_by_value, survey
 from mireg.registry import Catalogue, Origin, installed
 
@@ -16,6 +22,15 @@ Plugin = tuple[Kind, str]
 
 def catalogue(kind: Kind) -> Catalogue[Any]:
     return installed().estimators if kind == "estimator" else installed().distributions
+
+
+def _footprint(kind: Kind, name: str, reader: SourceReader) -> Footprint:
+    description = catalogue(kind)[name]
+    if not (module := catalogue(kind).origins[name].module):
+        return survey(description, reader)
+    # A function's name may be put together at run time, and so appear nowhere in the source.
+    texts = [field for field in vars(description).values() if isinstance(field, str)]
+    return reader.read([module, *referenced_modules(texts)], own=module.partition(".")[0])
 
 
 @dataclass(frozen=True)
@@ -43,11 +58,7 @@ class Manifest:
             """An estimator whose code spells another's name, as ``auto`` does, may call it."""
             kind, name = plugin
             if plugin not in footprints:
-                description = catalogue(kind)[name]
-                module = catalogue(kind).origins[name].module
-                footprints[plugin] = (
-                    reader.read([module]) if module else survey(description, reader)
-                )
+                footprints[plugin] = _footprint(kind, name, reader)
             reached.add(plugin)
             for other in footprints[plugin].words & catalogue(kind).descriptions.keys():
                 if (kind, other) not in reached:

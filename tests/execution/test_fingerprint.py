@@ -3,13 +3,17 @@ import sys
 
 import pytest
 
+from mireg import Estimator
+from mireg.execution import Manifest
 from mireg.execution.fingerprint import SourceReader
+from mireg.registry import Origin, installed
 
 FILES = {
     "__init__.py": "",
     "plugin.py": "from . import helper\nFUNCTION = 'fingerprinted.lazy:estimate'",
     "helper.py": "def f():\n    import numpy\n    from fingerprinted.deep import inner",
-    "lazy.py": "raise SystemExit('reading must not import')",
+    "lazy.py": "raise SystemExit(import_module('.dynamic', __package__))",
+    "dynamic.py": "",
     "deep/__init__.py": "",
     "deep/inner.py": "",
     "tables/bias.json": "[1]",
@@ -29,6 +33,17 @@ def test_a_fingerprint_follows_everything_that_a_plugin_uses(tmp_path, monkeypat
     after = SourceReader().read(["fingerprinted.plugin"])
     assert (after.digest == before.digest) == (edited == "unrelated.py")
     assert "numpy" in before.libraries
+
+
+def test_a_function_name_built_at_run_time_is_followed(tmp_path, monkeypatch, scratch_registry):
+    for module in ("built", "built_body"):
+        (tmp_path / f"{module}.py").write_text("")
+    monkeypatch.syspath_prepend(tmp_path)
+    description = Estimator(name="built", mutual_info="built_body:estimate")
+    installed().estimators.add(description, Origin("outsider", "1.0", "built"))
+    before = Manifest.of(["built"]).fingerprints
+    (tmp_path / "built_body.py").write_text("edited = True")
+    assert Manifest.of(["built"]).fingerprints != before
 
 
 NOTEBOOK = """

@@ -221,10 +221,14 @@ def bias_scatter(biases: Any, look: Look, reach: float) -> Markup:
 def roc(lines: Sequence[tuple[Look, Any, Any]]) -> Markup:
     chart = Chart("share of irrelevant features kept", "share of relevant features kept")
     chart.axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle=":")
-    for look, false, true in lines:
-        chart.axes.plot(
-            false, true, marker=look.marker, markevery=0.15, linestyle=look.dash, **chart.mark(look)
-        )
+    for place, (look, false, true) in enumerate(lines):
+        staggered = (0.25 * place / len(lines), 0.25)  # So that curves which coincide all show.
+        style: dict[str, Any] = {
+            "marker": look.marker,
+            "markevery": staggered,
+            "linestyle": look.dash,
+        }
+        chart.axes.plot(false, true, **style, **chart.mark(look))
     return chart.svg()
 
 
