@@ -1,7 +1,8 @@
 """Notices exact functional dependence, whose true MI is infinite.
 
-It finds a column that is a piecewise monotone function of one other, and exact linear relations
-among several. A nonlinear function of several columns goes unnoticed.
+It finds a column that is a piecewise monotone function of one other, any function of one whose
+values mostly repeat, and exact linear relations among several. A nonlinear function of several
+columns goes unnoticed.
 """
 
 from collections.abc import Sequence
@@ -34,7 +35,22 @@ def is_deterministic(x: Sequence[Column], y: Sequence[Column], given: Sequence[C
 
 
 def _determines(source: Column, target: Column) -> bool:
-    return _is_curve(source.order, source.sorting.repeats, target.floats, target.distinct)
+    order, repeats = source.order, source.sorting.repeats
+    if _is_curve(order, repeats, target.floats, target.distinct):
+        return True
+    return source.has_ties and _is_lookup(order, repeats, target.floats, source.distinct)
+
+
+@jit
+def _is_lookup(order: Rows, repeats: NDArray[np.bool_], values: Floats, levels: int) -> bool:
+    """Whether most of the source's levels recur, each time with the same value."""
+    recurring = 0
+    for place in range(1, len(order)):
+        if repeats[place]:
+            if values[order[place]] != values[order[place - 1]]:
+                return False
+            recurring += not repeats[place - 1]
+    return 2 * recurring > levels
 
 
 @jit

@@ -3,9 +3,14 @@
 from collections.abc import Hashable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mireg.data.column import Column, Variable
 from mireg.errors import InputError
+from mireg.kernels.arrays import Floats
+
+_FEWEST_LEVELS_OF_A_GRID = 10
+_GRID_TOLERANCE = 0.01  # in steps; readings may have passed through float32
 
 
 def pooled(first: Variable, second: Variable) -> Variable:
@@ -16,6 +21,35 @@ def pooled(first: Variable, second: Variable) -> Variable:
     if set(first.names) == set(second.names) and len(set(first.names)) == first.width:
         others = tuple(others[second.names.index(name)] for name in first.names)
     return Variable([_pool(*pair) for pair in zip(first.columns, others, strict=True)])
+
+
+def on_one_grid(column: Column, n_first: int, notes: list[str]) -> Column:
+    """A pooled column, with the finer sample rounded as the coarser one was.
+
+    Otherwise the last digit would tell the samples apart, however alike their distributions.
+    """
+    if column.is_label or column.values.dtype.kind != "f" or not column.has_ties:
+        return column
+    values = column.floats
+    fine, coarse = sorted(map(np.unique, np.split(values, [n_first])), key=_smallest_gap)
+    # Between whole numbers, a value that one sample skips is a true difference.
+    if len(coarse) < _FEWEST_LEVELS_OF_A_GRID or not (fine % 1).any():
+        return column
+    origin, span = coarse[0], coarse[-1] - coarse[0]
+    step = span / np.round(span / _smallest_gap(coarse))
+
+    def off_grid(levels: Floats) -> NDArray[np.bool_]:
+        steps = (levels - origin) / step
+        return np.asarray(np.abs(steps - np.round(steps)) > _GRID_TOLERANCE)
+
+    if off_grid(coarse).any() or off_grid(fine).mean() < 0.25:
+        return column
+    notes.append(f"{column.name!r} is rounded to {step:.3g} in one sample, so both were.")
+    return Column(column.name, origin + step * np.round((values - origin) / step))
+
+
+def _smallest_gap(levels: Floats) -> float:
+    return float(np.diff(levels).min()) if len(levels) > 1 else 0.0
 
 
 def _pool(first: Column, second: Column) -> Column:

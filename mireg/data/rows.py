@@ -11,8 +11,6 @@ from mireg.errors import DegenerateDataError, InputError
 
 # In a handful of rows, labels may all differ by chance.
 _FEWEST_ROWS_OF_AN_IDENTIFIER = 30
-_MOST_COPIES, _MOST_COPIES_ON_AVERAGE = 12, 4
-_TIMES_MORE_THAN_CHANCE = 10
 
 
 def require_paired(variables: Mapping[str, Variable]) -> None:
@@ -44,34 +42,6 @@ def complete_rows(variables: Sequence[Variable], nan_policy: str) -> NDArray[np.
         names = ", ".join(repr(column.name) for column in gaps)
         raise DegenerateDataError(f"No rows are left: each lacks a value in one of {names}.")
     return complete
-
-
-def first_copies(variables: Sequence[Variable]) -> NDArray[np.bool_] | None:
-    """Which rows to keep if some were entered more than once, or None if none were.
-
-    A row's copy is its nearest neighbour in every column, which reads as a dense, thin cloud.
-    Rows count as copies only where chance cannot explain them: a column repeats values far more
-    often than its rounding would cause, and whenever it does, every other column repeats too.
-    """
-    columns = [column for variable in variables for column in variable.columns]
-    finest = max(columns, key=lambda column: 0 if column.is_label else column.distinct)
-    fewest = max(_FEWEST_ROWS_OF_AN_IDENTIFIER, finest.n / _MOST_COPIES_ON_AVERAGE)
-    if finest.is_label or not fewest <= finest.distinct < finest.n:
-        return None
-    sizes = np.diff(finest.sorting.group_starts())
-    # One value that is shared by many rows is an atom of the distribution.
-    most = min(_MOST_COPIES, 1 + np.count_nonzero(sizes > 1))
-    places = np.flatnonzero(finest.sorting.repeats & np.repeat(sizes <= most, sizes))
-    copies, originals = finest.order[places], finest.order[places - 1]
-    if not len(places) or any((c.values[copies] != c.values[originals]).any() for c in columns):
-        return None
-    gaps = np.diff(finest.floats[finest.order[~finest.sorting.repeats]])
-    # Rounding alone makes about this share of the rows collide: one step over the typical gap.
-    if len(copies) / finest.n < _TIMES_MORE_THAN_CHANCE * (gaps.min() / np.median(gaps)):
-        return None
-    keep = np.ones(finest.n, np.bool_)
-    keep[copies] = False
-    return keep
 
 
 def informative(variable: Variable, notes: list[str], *, for_mi: bool) -> Variable | None:

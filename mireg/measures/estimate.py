@@ -39,20 +39,23 @@ class Estimate:
     value: float
     measure: str
     method: str
-    params: dict[str, Any]
+    params: dict[str, Any] = field(hash=False)
     n: int
     n_dropped: int
     base: float
     interval: tuple[float, float] | None
     linfoot: float | None
     local: NDArray[np.float64] | None = field(compare=False)
-    kinds: dict[str, str]
+    kinds: dict[str, str] = field(hash=False)
     preparation: str
     reason: str
     deterministic: bool
 
     def __float__(self) -> float:
         return self.value
+
+    def __round__(self, digits: int | None = None) -> float:
+        return round(self.value, digits)
 
     def __format__(self, spec: str) -> str:
         return format(self.value, spec) if spec else repr(self)

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from mireg.contracts import Preparation, load_function
 from mireg.data import Variable, rows
-from mireg.data.pooling import pooled
+from mireg.data.copies import first_copies
+from mireg.data.pooling import on_one_grid, pooled
 from mireg.data.prepare import LABEL_SPACING, as_codes, prepare, prepare_for_entropy
 from mireg.errors import DegenerateDataError, InputError
 from mireg.kernels.memory import require_memory
@@ -98,7 +99,7 @@ def _usable_rows(
     if problem.options.preprocess == "none" or problem.estimator.accepts == "discrete":
         return variables, kept
     _sort(variables)
-    originals = rows.first_copies(variables)
+    originals = first_copies(variables)
     if originals is None:
         return variables, kept
     problem.notes.append(f"Left out {np.count_nonzero(~originals)} exact copies of other rows.")
@@ -182,7 +183,10 @@ def _set_up_divergence(problem: Problem) -> None:
     x, y = problem.variables
     if problem.measure == "js_divergence":
         problem.extras["weight"] = 0.5 if problem.options.weights == "equal" else x.n / problem.n
-    [both] = _informative(problem, [pooled(x, y)])
+    joined = pooled(x, y)
+    if problem.options.preprocess != "none" and problem.estimator.accepts != "discrete":
+        joined = Variable([on_one_grid(column, x.n, problem.notes) for column in joined.columns])
+    [both] = _informative(problem, [joined])
     if both is None:
         return
     _choose_function(problem, problem.measure, [both])

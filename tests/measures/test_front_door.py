@@ -65,6 +65,8 @@ def test_columns_that_add_nothing_are_left_out():
         (np.sort(X).round(1), np.sort(X), Z, True),
         (X**2, 2 * X, X, False),
         (X > 0, X, None, False),
+        (np.tile(X[:200], 10), np.tile(Y[:200], 10), None, True),
+        (np.where(Z > -1, 0, X), np.where(Z > -1, 0, Y), None, False),
     ],
 )
 def test_exact_functions_are_reported(x, y, given, expected):
@@ -138,3 +140,35 @@ def test_samples_are_matched_by_column_name_label_and_clock():
 def test_bad_input_names_its_cause(options, cause):
     with pytest.raises(mireg.InputError, match=cause):
         mireg.mutual_info(**{"x": X, "y": Y, **options})
+
+
+def test_an_estimate_rounds_and_hashes():
+    assert round(ksg(X, X + Y), 2) == round(ksg(X, X + Y).value, 2)
+    assert len({ksg(X, Y), ksg(X, Y)}) == 1
+
+
+@pytest.mark.parametrize("digits", [3, 4, 5, 6, 15])
+@pytest.mark.parametrize("extra", [300, 2000])
+def test_copied_rows_of_rounded_readings_invent_nothing(digits, extra):
+    rows = np.append(np.arange(2000), np.random.default_rng(1).integers(2000, size=extra))
+    x, y = X.round(digits), Y.round(digits)
+    found = ksg(x[rows], y[rows])
+    assert found.n == pytest.approx(2000, abs=15)
+    assert found.value == pytest.approx(ksg(x, y).value, abs=0.03)
+
+
+@pytest.mark.parametrize("digits", [2, 3, 4])
+@pytest.mark.parametrize(
+    "y", [Y, X + 0.001 * Y, X + 0.02 * Y, 2.54 * X, np.sin(40 * X), np.maximum(X, 0), X > 0]
+)
+def test_rows_that_coincide_by_rounding_all_stay(digits, y):
+    assert ksg(X.round(digits), y if y.dtype == bool else y.round(digits)).n == 2000
+
+
+@pytest.mark.parametrize("digits", [2, 15])
+def test_the_precision_of_a_sample_is_no_divergence(digits):
+    coarse, fine = X.round(1), Y.round(digits)
+    assert mireg.js_divergence(coarse, fine).value < 0.02
+    assert mireg.kl_divergence(fine, coarse).value < 0.05
+    assert mireg.kl_divergence(coarse, fine + 1).value == pytest.approx(0.5, abs=0.1)
+    assert mireg.js_divergence(2 * (10 * X).round(), (20 * Y).round()).value > 0.15
