@@ -46,10 +46,10 @@ class Table:
 
     def take_out(self, wanted: Any, role: str) -> Variable:
         """The column or columns that ``wanted`` names. Anything else is taken as data."""
-        keys = [wanted] if isinstance(wanted, str | Integral) else wanted
-        if not isinstance(keys, list | tuple) or not all(
-            isinstance(k, str | Integral) for k in keys
-        ):
+        if hasattr(wanted, "get_loc") and len(wanted) <= self._width:  # A part of table.columns.
+            wanted = list(wanted)
+        keys = [wanted] if self._is_key(wanted) else wanted
+        if not isinstance(keys, list | tuple) or not all(map(self._is_key, keys)):
             return as_variable(wanted, role)
         if self._typed is None:
             self._typed = list(iter_columns(self._data, _NAME))
@@ -62,6 +62,13 @@ class Table:
             raise InputError(f"{role} has no columns.")
         self._taken |= {column.name for column in columns}
         return Variable(columns, self._index)
+
+    def _is_key(self, key: Any) -> bool:
+        if isinstance(key, str | Integral):
+            return True
+        # pandas also labels columns with floats, dates and tuples.
+        parts = key if isinstance(key, tuple) else (key,)
+        return all(isinstance(part, Hashable) for part in parts) and str(key) in self._keys
 
     def _find(self, key: Hashable, columns: list[Column]) -> Column:
         found = [column for column in columns if self.key(column.name) == key]

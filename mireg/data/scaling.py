@@ -43,7 +43,7 @@ def scaled_for_entropy(column: Column, noise: np.random.Generator) -> tuple[Floa
             raise DegenerateDataError(
                 f"Column {column.name!r} is exactly {value:g} in {sizes[atom] / column.n:.0%} of "
                 "its rows and continuous elsewhere. Such an atom has no differential entropy. "
-                "Leave those rows out, or count distinct values with mireg.labels()."
+                "Leave those rows out, or count distinct values with mireg.labels() or --labels."
             )
         values = _dither(values, _recording_steps(levels, sizes), column, noise)
     return values, float(np.log(scale))

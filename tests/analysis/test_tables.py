@@ -159,3 +159,12 @@ def test_a_positive_lag_means_that_x_leads_and_gaps_do_not_move_rows():
 def test_bad_lags_are_refused(lags):
     with pytest.raises(mireg.InputError, match=r"[Ll]ag"):
         mireg.lagged_mi(np.arange(100), np.arange(100), lags)
+
+
+@pytest.mark.parametrize("keys", [[0.5, 1.5, 2.5], [("a", "x"), ("a", "z"), ("b", "y")]])
+def test_a_target_is_named_by_any_pandas_label(keys):
+    x, z, noise = np.random.default_rng(0).normal(size=(3, 200))
+    table = pd.DataFrame(dict(zip(keys, [x, z, x + noise], strict=True)))
+    for target in (keys[2], table.columns[2:], list(x + noise)):
+        source = table.iloc[:, :2] if isinstance(target, list) else table
+        assert list(mireg.rank_features(source, target).index) == keys[:2]

@@ -3,6 +3,7 @@
 import gzip
 import io
 import sys
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -62,6 +63,8 @@ def test_parquet_timestamps_keep_their_digits_beside_a_gap(read):
         (["5 kg", "12.5 kg", "7 kg"], [5, 12.5, 7]),
         (["１２", "3", "4"], [12, 3, 4]),
         (["9:30", "10:00:01"], list(pd.to_timedelta(["09:30:00", "10:00:01"]))),
+        (["12:05 AM", "12:05 pm", "1:00:09PM"], list(pd.to_timedelta(["5m", "12h5m", "13h9s"]))),
+        (["Friday, May 3, 2024"] * 2, [pd.Timestamp("2024-05-03")] * 2),
         (["5-Jan-12", "17-Feb-13"], list(pd.to_datetime(["2012-01-05", "2013-02-17"]))),
         (["Jan 5, 2012", "Feb 17, 2013"], list(pd.to_datetime(["2012-01-05", "2013-02-17"]))),
         (["2012-01", "2012-11"], list(pd.to_datetime(["2012-01-01", "2012-11-01"]))),
@@ -203,6 +206,7 @@ def test_labels_in_another_encoding_far_down_stay_apart(read):
         ('x,y\n1,2\n"3,4\n5,6\n', None, "Cannot read"),
         (gzip.compress(b"x,y\n1,2\n" * 99)[:-20], None, "Cannot read"),
         ("x,y\n1,2\n".encode("utf-16-le"), None, "--encoding"),
+        ('[{"x": 1, "y": 2}, {"x": 3, "y": 4}]', None, "JSON"),
         (b"PAR1 and no more", None, "Cannot read"),
         (b"PK\x03\x04 and no more", None, "workbook"),
         (np.random.default_rng(0).bytes(5000), None, "not a text table"),
@@ -224,3 +228,15 @@ def test_a_missing_extra_is_named(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
     with pytest.raises(MissingExtraError, match="'excel' extra"):
         read(b"PK\x03\x04")
+
+
+def test_a_zip_archive_must_hold_one_table(tmp_path):
+    path = tmp_path / "table.zip"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("table.csv", "x,y\n1,2\n3,4\n")
+        archive.writestr("__MACOSX/._table.csv", "")
+    assert read_table(path)["y"].tolist() == [2, 4]
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("other.csv", "x\n1\n")
+    with pytest.raises(InputError, match="zip archive of 2 files"):
+        read_table(path)

@@ -152,3 +152,11 @@ def test_bad_input_names_its_cause(command, arguments, message):
     result = command(*arguments)
     assert (result.status, result.out) == (2, "")
     assert message in result.err
+
+
+def test_repeated_column_options_add_up(command):
+    repeated = ["-x", "sex", "-x", "year", "--labels", "year", "--labels", "sex", "-y", "island"]
+    joined = ["-x", "sex,year", "--labels", "year,sex", "-y", "island"]
+    found = command("estimate", PENGUINS, *repeated, "--json").json
+    assert found == command("estimate", PENGUINS, *joined, "--json").json
+    assert found["kinds"] == {"sex": "label", "year": "label", "island": "label"}

@@ -46,7 +46,7 @@ _DETERMINISTIC = "deterministic, so the value only reflects n"
 @table_command
 def rank(
     shared: Shared,
-    target: Annotated[str, typer.Option(metavar="COL", help="The column to explain.")],
+    target: Annotated[str, typer.Option(metavar="COLS", help="The column or columns to explain.")],
     given: Given = "",
     columns: Only = "",
     exclude: Exclude = "",
@@ -210,7 +210,8 @@ def _parse_lags(text: str, first: int) -> Iterator[int]:
         span = re.fullmatch(r"(-?\d{1,12})(?:(?::|\.\.|-)(-?\d{1,12}))?", part.replace(" ", ""))
         if span is None:
             raise InputError(f"Cannot read the lags {text!r}: write 20, -5:5 or 1,7,30.")
-        yield from range(int(span[1]), int(span[2] or span[1]) + 1)
+        low, high = sorted((int(span[1]), int(span[2] or span[1])))
+        yield from range(low, high + 1)
 
 
 def _heading(title: str, given: str, shared: Shared) -> str:

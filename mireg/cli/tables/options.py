@@ -134,9 +134,13 @@ def table_command(function: Callable[..., None]) -> Callable[..., None]:
     file, *shared = inspect.signature(Shared).parameters.values()
     _, *own = inspect.signature(function).parameters.values()
     parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (file, *own, *shared)]
+    # Typer keeps only the last of a repeated option, unless it is a list.
+    lists = {each.name for each in parameters if _option_of(each).metavar == "COLS"}
+    parameters = [_repeatable(each) if each.name in lists else each for each in parameters]
 
     @functools.wraps(function)
     def command(**values: Any) -> None:
+        values |= {name: ",".join(values[name] or ()) for name in lists}
         with warnings_as_notes():
             function(
                 Shared(**{each.name: values.pop(each.name) for each in (file, *shared)}), **values
@@ -145,3 +149,12 @@ def table_command(function: Callable[..., None]) -> Callable[..., None]:
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {each.name: each.annotation for each in parameters}
     return command
+
+
+def _option_of(parameter: inspect.Parameter) -> Any:
+    return parameter.annotation.__metadata__[0]
+
+
+def _repeatable(parameter: inspect.Parameter) -> inspect.Parameter:
+    annotation = Annotated[list[str] | None, _option_of(parameter)]
+    return parameter.replace(annotation=annotation, default=parameter.default or None)

@@ -160,8 +160,7 @@ class TextColumn:
         cells = self.cells[self.present]
         fits = np.array([bool(spellings.TIME.fullmatch(cell)) for cell in cells])
         self._refuse_strays(fits, "times")
-        complete = [cell if cell.count(":") == 2 else f"{cell}:00" for cell in cells]
-        return self._spread(pd.to_timedelta(complete).array)
+        return self._spread(pd.to_timedelta([spellings.python_time(c) for c in cells]).array)
 
     def _spread(self, values: Any) -> Any:
         """One value for each row, from one for each distinct cell that is not missing."""

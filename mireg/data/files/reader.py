@@ -10,11 +10,12 @@ import os
 import shutil
 import sys
 import tempfile
+import zipfile
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import pandas as pd
 
@@ -23,11 +24,29 @@ from mireg.data.files.request import Request
 from mireg.data.files.text import read_text
 from mireg.errors import InputError
 
+
+def _unzip(stream: BinaryIO) -> IO[bytes]:
+    """The one file in a zip archive. A workbook is such an archive too, and stays whole."""
+    if not zipfile.is_zipfile(stream):
+        return stream
+    archive = zipfile.ZipFile(stream)
+    names = [n for n in archive.namelist() if not n.endswith("/") and not n.startswith("__MACOSX/")]
+    if {"[Content_Types].xml", "mimetype"} & set(names):
+        return stream
+    if len(names) != 1:
+        raise InputError(f"It is a zip archive of {len(names)} files. Extract the table first.")
+    try:
+        return archive.open(names[0])
+    except RuntimeError as error:  # It has a password, or an unknown compression.
+        raise InputError(f"{error}. Extract the table first.") from error
+
+
 # Formats are known by their first bytes, since a pipe has no name and a name may mislead.
 DECOMPRESSORS: dict[bytes, Callable[[BinaryIO], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh9": bz2.open,
     b"\xfd7zXZ": lzma.open,
+    b"PK\x03\x04": _unzip,
 }
 READERS = {
     b"PAR1": read_parquet,
@@ -35,6 +54,7 @@ READERS = {
     b"PK\x03\x04": read_excel,
     b"\xd0\xcf\x11\xe0": read_excel,
 }
+_DAMAGED_ARCHIVE = (zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 HEAD_BYTES = 1 << 16
 
@@ -80,7 +100,7 @@ def read_table(
             return _read(_open(path, stack), request)
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
-    except (OSError, EOFError, ValueError, csv.Error, zlib.error, lzma.LZMAError) as error:
+    except (OSError, EOFError, ValueError, csv.Error, *_DAMAGED_ARCHIVE) as error:
         cause = getattr(error, "strerror", None) or str(error).strip()
         raise InputError(f"Cannot read {source}: {cause}") from error
 

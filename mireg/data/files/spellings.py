@@ -31,13 +31,14 @@ _CURRENCY = re.compile(r" ?[$€£¥₹] ?")
 _ACCOUNTING_MINUS = re.compile(r"\(([\d.,' ]+)\)|([\d.,' ]+)-")
 
 DATE = re.compile(
+    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?:\d{1,4}([-/.])\d{1,2}\1\d{1,4}|\d{4}[-/]\d\d"  # 2012-01-31, 31.1.12, 2012-01
     r"|(?:\d{1,2}[- ])?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"  # 31-Jan-12
     r"(?: \d{1,2},?)?[- ]\d\d(?:\d\d)?)"  # January 31, 2012
     r"(?:,?[ T]\d{1,2}:\d\d.*)?",
     re.IGNORECASE,
 )
-TIME = re.compile(r"\d+:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?")
+TIME = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?:\s?([ap])\.?m\.?)?", re.IGNORECASE)
 
 
 def tidy(cell: str) -> str:
@@ -55,6 +56,14 @@ def bare_number(cell: str) -> str:
 def python_number(cell: str, decimal: str) -> str:
     """A cell that matches ``NUMBER[decimal]``, as ``float`` reads it."""
     return cell.translate(_GROUPING[decimal])
+
+
+def python_time(cell: str) -> str:
+    """A cell that matches ``TIME``, as hours from 0, minutes and seconds."""
+    [(hours, minutes, seconds, half)] = TIME.findall(cell)
+    if half:
+        hours = int(hours) % 12 + (12 if half in "pP" else 0)
+    return f"{hours}:{minutes}:{seconds or '00'}"
 
 
 def decimal_marks(cell: str) -> list[str]:

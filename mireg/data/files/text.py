@@ -22,6 +22,7 @@ HEAD_LINES = 50
 FOOTER_LINES = 20
 LONGEST_FIELD = 1 << 26
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
+_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:')
 # Before 3.1, pandas's default conversion loses the last digit of a float.
 _PANDAS_VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
 _EXACT_FLOATS: dict[str, Any] = (
@@ -36,6 +37,8 @@ def read_text(stream: TextIO, request: Request, separator: str | None = None) ->
     head = stream.read(HEAD_CHARACTERS) + "".join(islice(iter(stream.readline, ""), HEAD_LINES))
     if 20 * len(_CONTROL.findall(head)) > len(head):
         raise InputError("It is not a text table. If it is, name its encoding with --encoding.")
+    if _JSON.match(head):
+        raise InputError("It is JSON, not a table. Save it as CSV or Parquet.")
     table = _TextTable(stream, find_layout(head.replace("\0", ""), request, separator))
     return table.read(request)
 
