@@ -3,8 +3,7 @@
 Everything heavy loads on first use, so ``import mireg`` is quick and loads no numba.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from mireg.contracts import Distribution, Estimator, Parameter, Result, Task, hookimpl
 from mireg.errors import (
@@ -14,6 +13,7 @@ from mireg.errors import (
     PluginError,
     UnsuitableDataError,
 )
+from mireg.lazy import lazy_attributes
 from mireg.registration import register
 from mireg.registry import distribution, distributions, estimators
 
@@ -62,14 +62,7 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    if name in _LAZY_MODULES:
-        return import_module(f"mireg.{name}")
-    for module, names in _LAZY_NAMES.items():
-        if name in names:
-            globals()[name] = getattr(import_module(f"mireg.{module}"), name)
-            return globals()[name]
-    raise AttributeError(f"module 'mireg' has no attribute {name!r}")
+__getattr__ = lazy_attributes(__name__, _LAZY_NAMES, _LAZY_MODULES)
 
 
 def __dir__() -> list[str]:

@@ -4,8 +4,9 @@ Searches and counts are exact, use all cores, and give the same bits on any numb
 Names load on first use, so a plugin can import this package and still be listed without numba.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from mireg.lazy import lazy_attributes
 
 if TYPE_CHECKING:
     from mireg.kernels import lanes
@@ -47,11 +48,4 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    if name == "lanes":
-        return import_module(f"{__name__}.lanes")
-    for module, names in _HOMES.items():
-        if name in names:
-            globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)
-            return globals()[name]
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = lazy_attributes(__name__, _HOMES, ["lanes"])
