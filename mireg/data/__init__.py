@@ -2,6 +2,15 @@
 
 from mireg.data.column import Column, Variable
 from mireg.data.convert import as_variable, iter_columns, labels
+from mireg.data.determinism import is_deterministic
 from mireg.data.prepare import prepare
 
-__all__ = ["Column", "Variable", "as_variable", "iter_columns", "labels", "prepare"]
+__all__ = [
+    "Column",
+    "Variable",
+    "as_variable",
+    "is_deterministic",
+    "iter_columns",
+    "labels",
+    "prepare",
+]

@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from mireg import Result
-from mireg.data import Variable
-from mireg.data.determinism import is_deterministic
+from mireg.data import Variable, is_deterministic
 from mireg_plugins.estimators.auto import channels, discrete
 from mireg_plugins.estimators.auto.delegate import Delegate
 from mireg_plugins.estimators.modelling.halves import searchable_rows
