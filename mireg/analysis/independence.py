@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
@@ -14,6 +14,7 @@ from mireg.analysis.nulls import Null, check_null, make_null
 from mireg.analysis.progress import track
 from mireg.analysis.settings import FAST_STATISTIC, Settings
 from mireg.data import Variable, as_variable
+from mireg.data.codes import with_codes_as_labels
 from mireg.errors import InputError
 from mireg.measures import Problem, as_seed
 from mireg.measures.options import Seed
@@ -132,6 +133,11 @@ class Resampling:
         cls, variables: Sequence[Variable], settings: Settings, null: str, size: int
     ) -> "Resampling":
         problem = settings.problem(variables)
+        x, y, *given = problem.variables
+        if given and problem.estimator.accepts == "any" and settings.preprocess != "none":
+            marked = with_codes_as_labels(given[0], x, y)
+            if marked is not given[0]:
+                problem = replace(settings.problem([x, y, marked]), n_dropped=problem.n_dropped)
         return cls(
             problem, make_null(null, problem.variables, size, settings.seed), problem.solve().value
         )

@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 
 from mireg import kernels
 from mireg.contracts import Result
-from mireg.data import Variable
+from mireg.data import Column, Variable
 from mireg.errors import DegenerateDataError, UnsuitableDataError
 from mireg.measures.problem import Problem
 from mireg.measures.setting_up import with_variables
@@ -23,6 +23,7 @@ SMALLEST_PART, LARGEST_PART = 100, 20_000
 # KSG follows 1 / (N + 25).
 ROWS_OFFSET = 25
 MOST_PARTS = 10
+LARGEST_WHOLE_STRATUM = 20
 DEGREES_OF_FREEDOM = 36
 
 
@@ -75,8 +76,14 @@ def _parts(problem: Problem, rounds: int, parts: int, share: float) -> Iterator[
     rng = np.random.default_rng(problem.options.seed)
     variables = problem.variables
 
+    strata = _small_strata(problem)
+
     def deal(n: int) -> np.ndarray:
-        return rng.choice(n, (parts, min(round(n * share), n // parts)), replace=False)
+        size = min(round(n * share), n // parts)
+        if strata is None:
+            return rng.choice(n, (parts, size), replace=False)
+        rows = np.argsort(rng.permutation(strata.distinct)[strata.codes], kind="stable")
+        return rows[: parts * size].reshape(parts, size)
 
     for _ in range(rounds):
         if problem.has_two_samples:
@@ -85,3 +92,11 @@ def _parts(problem: Problem, rounds: int, parts: int, share: float) -> Iterator[
             hands = [deal(problem.n)] * len(variables)
         for part in range(parts):
             yield [v.take(hand[part]) for v, hand in zip(variables, hands, strict=True)]
+
+
+def _small_strata(problem: Problem) -> Column | None:
+    """The condition, if it has a few rows to each value. Dealt apart, they would show nothing."""
+    if problem.measure != "conditional_mutual_info":
+        return None
+    strata = problem.variables[2].as_one_label
+    return strata if 1.25 <= problem.n / strata.distinct <= LARGEST_WHOLE_STRATUM else None

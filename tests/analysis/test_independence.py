@@ -176,3 +176,14 @@ def test_a_null_for_another_question_is_refused(pair):
         mireg.independence_test(*pair, null="local")
     with pytest.raises(mireg.InputError, match="ignores the condition"):
         mireg.independence_test(*pair, given=pair[0], null="permutation")
+
+
+def test_numbered_subjects_are_not_mixed_with_their_neighbours():
+    rng = np.random.default_rng(0)
+    subject = np.arange(600) // 2
+    x, y = rng.normal(size=(2, 600)) + 2 * rng.normal(size=300)[subject]
+    x[0] = np.nan
+    found = mireg.independence_test(x, y, given=subject, n_resamples=49)
+    assert (found.pvalue > 0.05, found.n_dropped) == (True, 1)
+    linked = mireg.independence_test(x, x + y, given=subject, method="auto", n_resamples=49)
+    assert linked.pvalue <= 0.05

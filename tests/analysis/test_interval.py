@@ -42,3 +42,11 @@ def test_the_interval_follows_the_level_and_base_but_not_the_threads():
 def test_too_few_rows_to_split():
     with pytest.raises(mireg.DegenerateDataError, match="No interval"):
         mireg.mutual_info([1, 2, 3, 4, 5, 6], [2, 1, 4, 3, 6, 5], method="ksg1", ci=0.95)
+
+
+def test_small_strata_of_a_condition_are_kept_whole():
+    x, noise = np.random.default_rng(0).normal(size=(2, 3000))
+    subject = mireg.labels(np.arange(3000) // 3)
+    low, high = mireg.mutual_info(x, 0.8 * x + 0.6 * noise, given=subject, ci=0.95).interval
+    # A Gaussian MI has a standard error of r / sqrt(degrees of freedom).
+    assert high - low == pytest.approx(2 * 1.96 * 0.8 / 2000**0.5, rel=0.4)

@@ -236,3 +236,21 @@ def test_a_condition_that_all_but_fixes_both_sides(rng, r):
     x, y = z.sum(axis=1) + 0.05 * rng.multivariate_normal([0, 0], [[1, r], [r, 1]], 2000).T
     estimate = mireg.mutual_info(x, y, given=z)
     assert estimate.value == pytest.approx(correlation_information(r), abs=0.04)
+
+
+@pytest.mark.parametrize("rows_each", [2, 5, 20])
+@pytest.mark.parametrize("mark", [mireg.labels, np.asarray])
+def test_a_condition_with_few_rows_to_each_value(rows_each, mark):
+    rng = np.random.default_rng(0)
+    subject = np.arange(3000) // rows_each
+    x, noise = rng.normal(size=(2, 3000))
+    offset, scale = rng.normal(size=(2, 3000))[:, subject]
+    linked = mireg.mutual_info(x + offset, 0.8 * x + 0.6 * noise + offset, given=mark(subject))
+    assert linked.value == pytest.approx(-np.log(0.6), abs=0.07)
+    unlinked = np.exp([x, noise]) * np.exp(scale) + offset
+    assert mireg.mutual_info(*unlinked, given=mark(subject)).value < 0.02
+
+
+@pytest.mark.parametrize("levels", [[0.1, 0.25, 0.7], [0.5, 1.7]])
+def test_a_few_uneven_values_are_counted(levels):
+    assert mireg.entropy(np.tile(levels, 100)).value == pytest.approx(np.log(len(levels)))

@@ -9,7 +9,8 @@ from dataclasses import replace
 
 from mireg import Result
 from mireg.data import Variable
-from mireg_plugins.estimators.auto import discrete, information
+from mireg.data.codes import with_codes_as_labels
+from mireg_plugins.estimators.auto import discrete, information, strata
 from mireg_plugins.estimators.auto.delegate import Delegate
 from mireg_plugins.estimators.modelling.halves import comes_first
 
@@ -22,7 +23,10 @@ MOST_SUBTRACTED = 1.5  # nats; the difference of two larger estimates is mostly 
 def conditional_mutual_info(
     x: Variable, y: Variable, z: Variable, *, k: int | None, rng: int
 ) -> Result:
-    return discrete.within_bounds(_unbounded(x, y, z, Delegate("mutual_info", k, rng)), x, y)
+    delegate = Delegate("mutual_info", k, rng)
+    z = with_codes_as_labels(z, x, y)
+    found = strata.beyond_strata(_unbounded(x, y, z, delegate), x, y, z, delegate)
+    return discrete.within_bounds(found, x, y)
 
 
 def _unbounded(x: Variable, y: Variable, z: Variable, delegate: Delegate) -> Result:

@@ -11,6 +11,7 @@ from mireg_plugins.estimators.auto import discrete, information
 from mireg_plugins.estimators.auto.delegate import Delegate
 
 FEW_LEVELS = 20
+FEWEST_ROWS_OF_A_LEVEL = 5
 MOST_COLUMNS_FOR_KL = 2
 ROWS_PER_COLUMN = 30  # that a mixture needs
 
@@ -48,11 +49,11 @@ def _differential(x: Variable, delegate: Delegate) -> Result:
 
 
 def _counted_columns(x: Variable) -> list[Column]:
-    """The labels, and whole numbers with few levels. In a sparse table, their order helps more."""
+    """The labels, and discrete numbers with few levels. In a sparse table, their order helps more."""
 
     def with_levels(most: float) -> list[Column]:
         return [
-            c for c in x.columns if c.is_label or (c.distinct <= most and _is_whole_and_tied(c))
+            c for c in x.columns if c.is_label or (c.distinct <= most and _is_discrete(c))
         ]
 
     counted = with_levels(max(FEW_LEVELS, math.sqrt(x.n)))
@@ -65,5 +66,12 @@ def _is_sparse(table: Variable) -> bool:
     return table.as_one_label.distinct > max(FEW_LEVELS, table.n / 20)
 
 
-def _is_whole_and_tied(column: Column) -> bool:
-    return column.has_ties and bool(np.all(column.values % 1 == 0))
+def _is_discrete(column: Column) -> bool:
+    """Whole numbers that repeat, or frequent values too unevenly spaced to come from rounding."""
+    if not column.has_ties or np.all(column.values % 1 == 0):
+        return column.has_ties
+    levels, counts = np.unique(column.floats, return_counts=True)
+    if len(levels) > FEW_LEVELS or counts.min() < FEWEST_ROWS_OF_A_LEVEL:
+        return False
+    gaps = np.diff(levels)
+    return len(gaps) < 2 or bool(gaps.max() > 1.1 * gaps.min())
