@@ -204,7 +204,7 @@ def processes(rows: Callable[[int], int]) -> Iterator[Race]:
         with tempfile.TemporaryDirectory() as folder:
             suite = Path(folder, "suite.toml")
             suite.write_text(SUITE.format(trials=trials))
-            mireg.tournament(suite, estimators=["ksg1"], out=Path(folder, "results"))
+            mireg.tournament(suite, estimators=["ksg1"], out=folder, workers=1, progress=False)
 
     yield Race(
         f"tournament of {trials:,} trials at N = 10,000, with workers and report",
