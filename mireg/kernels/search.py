@@ -16,6 +16,7 @@ from mireg.kernels.norms import Norm, choose_norm, safe_exponent
 from mireg.kernels.points import Points, as_points, join
 from mireg.kernels.shortlist import Request
 from mireg.kernels.sieve import count_in_sieve
+from mireg.kernels.sieve_search import search_sieve
 from mireg.kernels.sorting import sort_rows, writable
 from mireg.kernels.strip_search import search_strips
 from mireg.kernels.threads import run_chunks
@@ -197,8 +198,12 @@ def _search(
     exponent = _exponent(points, queries, norm)
     points, queries = points.scaled(exponent), queries and queries.scaled(exponent)
     request = Request(slots, (1.0 + tau) ** (norm or 1), norm, distances, neighbours)
-    in_a_plane = points.width == 2 and queries is None
-    if not (in_a_plane and search_strips(points.axes[0], points.axes[1], request)):
+    answered = False
+    if queries is None and points.width == 2:
+        answered = search_strips(points.axes[0], points.axes[1], request)
+    elif queries is None and norm is None:
+        answered = search_sieve(points, request)
+    if not answered:
         search_tree(*_trees(points, queries), len(distances), request)
     if exponent:
         np.ldexp(distances, -exponent, out=distances)

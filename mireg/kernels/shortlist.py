@@ -103,21 +103,27 @@ def offer(
 
 @inline
 def insert(
-    totals: Floats, ids: Floats, lane: int, total: float, row: float, neighbours: Rows | None
+    totals: Floats,
+    ids: Floats,
+    lane: int,
+    stride: int,
+    total: float,
+    row: float,
+    neighbours: Rows | None,
 ) -> None:
-    """Offer one candidate to one lane's list."""
+    """Offer one candidate to one lane's list. ``stride`` is the number of lanes."""
     if neighbours is None:
-        for slot in range(np.uint64(lane), np.uint64(len(totals)), np.uint64(WIDTH)):
+        for slot in range(np.uint64(lane), np.uint64(len(totals)), np.uint64(stride)):
             totals[slot], total = min(totals[slot], total), max(totals[slot], total)
         return
     place = len(totals) + lane
-    while place >= WIDTH:
-        before = np.uint64(place - WIDTH)
+    while place >= stride:
+        before = np.uint64(place - stride)
         if not precedes(total, row, totals[before], ids[before]):
             break
         if place < len(totals):
             totals[np.uint64(place)], ids[np.uint64(place)] = totals[before], ids[before]
-        place -= WIDTH
+        place -= stride
     if place < len(totals):
         totals[np.uint64(place)], ids[np.uint64(place)] = total, row
 
@@ -127,6 +133,7 @@ def report(
     totals: Floats,
     ids: Floats,
     lane: int,
+    stride: int,
     row: np.uint32,
     norm: Norm,
     distances: Floats,
@@ -134,11 +141,11 @@ def report(
 ) -> None:
     """Write one lane's answer for the query ``row``."""
     if neighbours is None:
-        distances[row, 0] = distance_of(totals[len(totals) - WIDTH + lane], norm)
+        distances[row, 0] = distance_of(totals[len(totals) - stride + lane], norm)
         return
     slot = lane
     for place in range(neighbours.shape[1]):
-        slot += WIDTH * (ids[slot] == row)
+        slot += stride * (ids[slot] == row)
         distances[row, place] = distance_of(totals[slot], norm)
         neighbours[row, place] = np.uint32(ids[slot])
-        slot += WIDTH
+        slot += stride

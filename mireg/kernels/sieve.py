@@ -41,15 +41,12 @@ class Slabs(NamedTuple):
     reaches: Rows
 
 
-def count_in_sieve(axes: Sequence[Axis], radii: Floats, strict: bool) -> Counts | None:
-    """How many other rows lie within each radius, or None if a tree would be quicker."""
+def build_slabs(axes: Sequence[Axis], radii: Floats, strict: bool) -> tuple[Slabs, Rows, float]:
+    """The slabs, the row at each of their places, and how many blocks a query meets on average."""
     n, width = len(radii), len(axes)
-    spans = map_if_worthwhile(lambda axis: spans_on_line(axis, radii, strict), axes, 10 * n)
+    spans = map_if_worthwhile(lambda axis: spans_on_line(axis, radii, strict), axes, 6 * n)
     lengths = [_mean_length(column) for column in spans]
     first = lengths.index(min(lengths))
-    blocks_met = 1 + lengths[first] / BLOCK
-    if blocks_met > 100 * 2.0 ** min(width, 30):
-        return None
     order = axes[first].order
     slabs = Slabs(
         np.empty((n, width), np.uint32),
@@ -57,10 +54,18 @@ def count_in_sieve(axes: Sequence[Axis], radii: Floats, strict: bool) -> Counts 
         np.empty((-(-n // _BUNCH), 2), np.uint32),
     )
     for place, column in enumerate([first, *range(first), *range(first + 1, width)]):
-        run_chunks(
-            _arrange, n, order, axes[column].ranks, spans[column], place, *slabs[:2], nanoseconds=3
-        )
+        arguments = (order, axes[column].ranks, spans[column], place, slabs.ranks, slabs.spans)
+        run_chunks(_arrange, n, *arguments, nanoseconds=3)
     _measure_reaches(slabs.spans, slabs.reaches)
+    return slabs, order, 1 + lengths[first] / BLOCK
+
+
+def count_in_sieve(axes: Sequence[Axis], radii: Floats, strict: bool) -> Counts | None:
+    """How many other rows lie within each radius, or None if a tree would be quicker."""
+    n, width = len(radii), len(axes)
+    slabs, order, blocks_met = build_slabs(axes, radii, strict)
+    if blocks_met > 100 * 2.0 ** min(width, 30):
+        return None
     tallies: dict[int, NDArray[np.int32]] = {}
 
     def tally(start: int, stop: int) -> None:
@@ -72,6 +77,13 @@ def count_in_sieve(axes: Sequence[Axis], radii: Floats, strict: bool) -> Counts 
     counts = np.empty(n, np.int64)
     counts[order] = np.maximum(sum(tallies.values()) - 1, 0)
     return counts
+
+
+@jit
+def empty_tables(n: int, width: int) -> tuple[Words, Words]:
+    """Room for `index_block`'s directory and sets."""
+    below = lanes.empty(width * (BLOCK + 1) * WIDTH).view(np.uint64)
+    return np.empty((width, n // 32 + 1), np.uint64), below.reshape(width, BLOCK + 1, WIDTH)
 
 
 @jit
@@ -119,7 +131,7 @@ def _members_below(directory: Words, column: int, rank: np.uint32) -> int:
 
 
 @inline
-def _index_block(ranks: Rows, first: int, end: int, directory: Words, below: Words) -> None:
+def index_block(ranks: Rows, first: int, end: int, directory: Words, below: Words) -> None:
     """Fill the block's tables.
 
     A directory entry covers 32 ranks: a bit for each that is a member, and above those the number
@@ -157,30 +169,40 @@ def _in_span(spans: Rows, query: np.uint32, column: int, directory: Words, below
     return lanes.load_bits(below, low * WIDTH) ^ lanes.load_bits(below, high * WIDTH)
 
 
+@inline
+def rows_within(spans: Rows, query: np.uint32, directory: Words, below: Words) -> Bits:
+    """The set of the indexed block's rows that lie in all of a query's spans."""
+    within = _in_span(spans, query, 0, directory, below)
+    for column in range(1, spans.shape[1]):
+        within = within & _in_span(spans, query, column, directory, below)
+    return within
+
+
+@inline
+def list_queries(
+    spans: Rows, reaches: Rows, start: int, stop: int, first: int, end: int, queries: Rows
+) -> int:
+    """List the places from start to stop that reach the block from first to end; count them."""
+    met = 0
+    for bunch in range(start // _BUNCH, -(-stop // _BUNCH)):
+        if reaches[bunch, 0] < end and reaches[bunch, 1] > first:
+            low, high = max(start, bunch * _BUNCH), min(stop, (bunch + 1) * _BUNCH)
+            for place in range(np.uint64(low), np.uint64(high)):
+                queries[np.uint32(met)] = place
+                met += (spans[place, 0, 0] < end) & (spans[place, 0, 1] > first)
+    return met
+
+
 @jit
 def _count(
     start: int, stop: int, ranks: Rows, spans: Rows, reaches: Rows, tally: NDArray[np.int32]
 ) -> None:
     n, width = ranks.shape
-    directory = np.empty((width, n // 32 + 1), np.uint64)
-    below = (
-        lanes.empty(width * (BLOCK + 1) * WIDTH).view(np.uint64).reshape(width, BLOCK + 1, WIDTH)
-    )
+    directory, below = empty_tables(n, width)
     queries = np.empty(n + 1, np.uint32)
     for block in range(start, stop):
         first, end = block * BLOCK, min(n, (block + 1) * BLOCK)
-        _index_block(ranks, first, end, directory, below)
-        met = 0
-        for bunch in range(len(reaches)):
-            if reaches[bunch, 0] < end and reaches[bunch, 1] > first:
-                for place in range(
-                    np.uint64(bunch * _BUNCH), np.uint64(min(n, (bunch + 1) * _BUNCH))
-                ):
-                    queries[np.uint32(met)] = place
-                    met += (spans[place, 0, 0] < end) & (spans[place, 0, 1] > first)
-        for index in range(met):
+        index_block(ranks, first, end, directory, below)
+        for index in range(list_queries(spans, reaches, 0, n, first, end, queries)):
             query = queries[index]
-            within = _in_span(spans, query, 0, directory, below)
-            for column in range(1, width):
-                within = within & _in_span(spans, query, column, directory, below)
-            tally[query] += lanes.count_bits(within)
+            tally[query] += lanes.count_bits(rows_within(spans, query, directory, below))

@@ -163,7 +163,16 @@ def _search(
             entry = _first_not_below(along, low, high, middle, last_entries[np.uint64(strip)])
             last_entries[np.uint64(strip)] = entry
         for lane in range(overlap, WIDTH):
-            report(totals, ids, lane, names[np.uint64(packet + lane)], norm, distances, neighbours)
+            report(
+                totals,
+                ids,
+                lane,
+                WIDTH,
+                names[np.uint64(packet + lane)],
+                norm,
+                distances,
+                neighbours,
+            )
         if budget < 0:
             return False
         rank += stride * WIDTH - overlap

@@ -99,9 +99,16 @@ def _search(
                     while hits:
                         hit, hits = np.uint32(lanes.lowest_flag(hits)), hits & hits - 1
                         row = float(rows[np.uint64(other * WIDTH + hit)])
-                        insert(totals, ids, lane, found[hit], row, neighbours)
+                        insert(totals, ids, lane, WIDTH, found[hit], row, neighbours)
             worst = lanes.load(totals, last)
         for lane in range(filled):
             report(
-                totals, ids, lane, query_rows[packet * WIDTH + lane], norm, distances, neighbours
+                totals,
+                ids,
+                lane,
+                WIDTH,
+                query_rows[packet * WIDTH + lane],
+                norm,
+                distances,
+                neighbours,
             )

@@ -88,6 +88,20 @@ def test_general_norm_puts_the_kth_neighbour_on_the_boundary(sample):
     assert (kernels.count_within(values, radii, p=3.5, strict=False) >= k).all()
 
 
+@pytest.mark.parametrize("shape", SHAPES)
+def test_matches_brute_force_in_many_columns(shape):
+    check_all_questions(SHAPES[shape](np.random.default_rng(1), (1101, 17)), 4, np.inf)
+
+
+def test_many_columns_over_several_tiles():
+    values = np.random.default_rng(7).standard_normal((9000, 17))
+    distances, neighbours = kernels.nearest(values, 3)
+    np.testing.assert_array_equal(kernels.kth_distance(values, 3), distances[:, -1])
+    for row in range(0, 9000, 90):
+        order = np.argsort(np.abs(values - values[row]).max(axis=1), kind="stable")
+        np.testing.assert_array_equal(neighbours[row], order[1:4])
+
+
 @pytest.mark.parametrize("p", [np.inf, 2])
 @pytest.mark.parametrize("exponent", [-900, -500, 600, 1015])
 @pytest.mark.parametrize("width", [1, 2, 4])
