@@ -49,12 +49,10 @@ def _differential(x: Variable, delegate: Delegate) -> Result:
 
 
 def _counted_columns(x: Variable) -> list[Column]:
-    """The labels, and discrete numbers with few levels. In a sparse table, their order helps more."""
+    """Labels, and discrete numbers with few levels. In a sparse table, order helps more."""
 
     def with_levels(most: float) -> list[Column]:
-        return [
-            c for c in x.columns if c.is_label or (c.distinct <= most and _is_discrete(c))
-        ]
+        return [c for c in x.columns if c.is_label or (c.distinct <= most and _is_discrete(c))]
 
     counted = with_levels(max(FEW_LEVELS, math.sqrt(x.n)))
     if len(counted) > 1 and _is_sparse(Variable(counted)):

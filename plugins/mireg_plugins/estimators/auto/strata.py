@@ -26,7 +26,9 @@ def beyond_strata(
 ) -> Result:
     """The estimate so far, unless the correlation within strata shows clearly more."""
     columns = x.columns + y.columns
-    if not discrete.is_countable(z) or any(c.is_label or c.distinct < FEWEST_LEVELS for c in columns):
+    if not discrete.is_countable(z) or any(
+        c.is_label or c.distinct < FEWEST_LEVELS for c in columns
+    ):
         return found
     strata = z.as_one_label
     if x.n > MOST_ROWS_PER_STRATUM * strata.distinct:
