@@ -13,8 +13,7 @@ from mireg import kernels
 from mireg.analysis.nulls import Null, check_null, make_null
 from mireg.analysis.progress import track
 from mireg.analysis.settings import FAST_STATISTIC, Settings
-from mireg.data import Variable, as_variable
-from mireg.data.codes import with_codes_as_labels
+from mireg.data import Variable, as_variable, with_codes_as_labels
 from mireg.errors import InputError
 from mireg.measures import Problem, as_seed
 from mireg.measures.options import Seed

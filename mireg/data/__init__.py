@@ -1,5 +1,6 @@
 """Reading, typing and preparing columns."""
 
+from mireg.data.codes import is_code, with_codes_as_labels
 from mireg.data.column import Column, Variable
 from mireg.data.convert import as_variable, iter_columns, labels
 from mireg.data.determinism import is_deterministic
@@ -9,8 +10,10 @@ __all__ = [
     "Column",
     "Variable",
     "as_variable",
+    "is_code",
     "is_deterministic",
     "iter_columns",
     "labels",
     "prepare",
+    "with_codes_as_labels",
 ]

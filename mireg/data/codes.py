@@ -1,7 +1,7 @@
-"""Notices numbers in a condition whose order misleads, such as subjects' IDs.
+"""Notices whole numbers whose order misleads, such as postcodes or subjects' IDs.
 
-Neighbours would mix their strata, and take what sets each apart for a link between x and y.
-Reading them as labels asks the same question, since a condition's order is no part of it.
+Neighbours would mix rows with adjacent codes. That hides what a code tells, and in a condition it
+takes what sets each stratum apart for a link between x and y.
 """
 
 import math
@@ -9,41 +9,55 @@ import math
 import numpy as np
 
 from mireg.data.column import Column, Variable
-from mireg.kernels.arrays import Counts, Floats
+from mireg.kernels.arrays import Counts
+from mireg.kernels.compiler import jit
 
 _FEWEST_CODES = 5
 _STANDARD_ERRORS = 4
 
 
 def with_codes_as_labels(given: Variable, x: Variable, y: Variable) -> Variable:
-    """The condition with such columns as labels, or itself if it has none. No row has a gap."""
-    columns = tuple(c.as_labels() if _is_code(c, x, y) else c for c in given.columns)
+    """The condition with such columns as labels, or itself if it has none."""
+    columns = tuple(c.as_labels() if is_code(c, x, y) else c for c in given.columns)
     return given if columns == given.columns else Variable(columns)
 
 
-def _is_code(column: Column, x: Variable, y: Variable) -> bool:
-    """Whether it holds whole numbers that repeat, and x and y both jump from each to the next."""
+def is_code(column: Column, *others: Variable) -> bool:
+    """Whether it holds whole numbers that repeat, and each other variable jumps between them.
+
+    No row may have a gap.
+    """
     if column.is_label or not _FEWEST_CODES <= column.distinct <= 0.8 * column.n:
         return False
-    return not (column.values % 1).any() and all(
-        any(_level_or_spread_jumps(other, column.codes) for other in side.columns)
-        for side in (x, y)
+    probe = column.values[:: column.n // 50 + 1]
+    return not (probe % 1).any() and all(
+        any(_jumps(column.codes, column.distinct, c.codes, c.distinct) for c in other.columns)
+        for other in others
     )
 
 
-def _level_or_spread_jumps(column: Column, strata: Counts) -> bool:
-    ranks = column.codes - column.codes.mean()
-    return _jumps(ranks, strata) or _jumps(np.abs(ranks), strata)
-
-
-def _jumps(signal: Floats, strata: Counts) -> bool:
-    """Whether the strata's means differ beyond noise, adjacent ones about as much as any."""
-    sizes = np.bincount(strata)
-    means = np.bincount(strata, signal) / sizes
-    freedom = len(signal) - len(sizes)
-    within = np.square(signal - means[strata]).sum() / freedom
-    # Weighted so that noise alone gives each square the mean `within`.
-    adjacent = np.mean(np.square(np.diff(means)) / (1 / sizes[1:] + 1 / sizes[:-1]))
-    overall = np.mean(sizes * np.square(means - signal.mean()))
-    by_noise = within * (1 + _STANDARD_ERRORS * 2 / math.sqrt(min(len(sizes), freedom)))
-    return bool(adjacent > max(by_noise, overall / 2))
+@jit
+def _jumps(strata: Counts, count: int, ranks: Counts, levels: int) -> bool:
+    """Whether level or spread differs between strata, adjacent ones about as much as any."""
+    n = len(strata)
+    sizes, sums, squares = np.zeros(count), np.zeros((2, count)), 0.0
+    for row in range(n):
+        centred = ranks[row] - (levels - 1) / 2
+        sizes[strata[row]] += 1
+        sums[0, strata[row]] += centred
+        sums[1, strata[row]] += abs(centred)
+        squares += centred * centred
+    by_noise = 1 + _STANDARD_ERRORS * 2 / math.sqrt(min(count, n - count))
+    for totals in sums:
+        explained = adjacent = 0.0
+        for code in range(count):
+            explained += totals[code] ** 2 / sizes[code]
+            if code:
+                step = totals[code] / sizes[code] - totals[code - 1] / sizes[code - 1]
+                # Weighted so that noise alone gives it the variance within a stratum.
+                adjacent += step**2 / (1 / sizes[code] + 1 / sizes[code - 1])
+        within = max(squares - explained, 1e-9 * squares) / (n - count)
+        overall = explained - totals.sum() ** 2 / n
+        if adjacent > max(by_noise * within * (count - 1), overall / 2):
+            return True
+    return False

@@ -1,6 +1,7 @@
 """Joins two samples into one, so that a divergence can prepare both with the same map."""
 
 from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +31,7 @@ def on_one_grid(column: Column, n_first: int, notes: list[str]) -> Column:
     """
     if column.is_label or column.values.dtype.kind != "f" or not column.has_ties:
         return column
+    column = _without_float_noise(column)
     values = column.floats
     fine, coarse = sorted(map(np.unique, np.split(values, [n_first])), key=_smallest_gap)
     # Between whole numbers, a value that one sample skips is a true difference.
@@ -48,6 +50,16 @@ def on_one_grid(column: Column, n_first: int, notes: list[str]) -> Column:
     return Column(column.name, origin + step * np.round((values - origin) / step))
 
 
+def _without_float_noise(column: Column) -> Column:
+    """0.3 and 0.1 + 0.2 are one reading."""
+    levels = column.floats[column.order[~column.sorting.repeats]]
+    last_bits = np.minimum(4 * np.spacing(np.abs(levels[1:])), 1e-9 * levels[-1] - 1e-9 * levels[0])
+    is_new = np.append(True, levels[1:] > levels[:-1] + last_bits)
+    if is_new.all():
+        return column
+    return Column(column.name, levels[is_new][np.cumsum(is_new) - 1][column.codes])
+
+
 def _smallest_gap(levels: Floats) -> float:
     return float(np.diff(levels).min()) if len(levels) > 1 else 0.0
 
@@ -57,7 +69,7 @@ def _pool(first: Column, second: Column) -> Column:
     if first.levels is None and second.levels is None:
         if first.tick != second.tick:
             first, second = _on_one_clock(first, second)
-        return Column(first.name, np.concatenate([first.values, second.values]), is_label=is_label)
+        return Column(first.name, _at_one_precision(first.values, second.values), is_label=is_label)
     if first.is_label != second.is_label:
         raise InputError(
             f"Column {first.name!r} of the first sample is {first.kind}, "
@@ -71,6 +83,15 @@ def _pool(first: Column, second: Column) -> Column:
             levels, codes = np.unique(column.values).tolist(), column.codes
         parts.append(np.array([numbering.setdefault(x, len(numbering)) for x in levels])[codes])
     return Column(first.name, np.concatenate(parts), is_label=True, levels=list(numbering))
+
+
+def _at_one_precision(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
+    """0.1 in single precision is not 0.1 in double, so the coarser type holds both if it can."""
+    both = np.concatenate([first, second])
+    coarser = min(first.dtype, second.dtype, key=lambda dtype: dtype.itemsize)
+    if first.dtype.kind == second.dtype.kind == "f" and coarser != both.dtype:
+        return both.astype(coarser) if np.abs(both).max() <= np.finfo(coarser).max else both
+    return both
 
 
 def _on_one_clock(first: Column, second: Column) -> tuple[Column, Column]:

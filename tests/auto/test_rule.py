@@ -251,6 +251,22 @@ def test_a_condition_with_few_rows_to_each_value(rows_each, mark):
     assert mireg.mutual_info(*unlinked, given=mark(subject)).value < 0.02
 
 
-@pytest.mark.parametrize("levels", [[0.1, 0.25, 0.7], [0.5, 1.7]])
+@pytest.mark.parametrize(
+    "levels", [[0.1, 0.25, 0.7], [0.5, 1.7], np.random.default_rng(0).choice(10**6, 90)]
+)
 def test_a_few_uneven_values_are_counted(levels):
     assert mireg.entropy(np.tile(levels, 100)).value == pytest.approx(np.log(len(levels)))
+
+
+def test_whole_numbers_have_no_more_entropy_than_their_range():
+    assert mireg.entropy(np.arange(256), base=2).value == pytest.approx(8)
+
+
+@pytest.mark.parametrize("count", [40, 200, 600])
+def test_numbered_categories_tell_as_much_as_labels(count, rng):
+    codes = rng.integers(count, size=2000)
+    y = rng.normal(size=count)[codes] + 0.75 * rng.normal(size=2000)
+    expected = mireg.mutual_info(labels(codes), y).value
+    assert expected > 0.35
+    assert mireg.mutual_info(y, codes).value == pytest.approx(expected, abs=0.02)
+    assert mireg.mutual_info(codes, 4 * codes / count + rng.normal(size=2000)).method == "ksg1"

@@ -172,3 +172,10 @@ def test_the_precision_of_a_sample_is_no_divergence(digits):
     assert mireg.kl_divergence(fine, coarse).value < 0.05
     assert mireg.kl_divergence(coarse, fine + 1).value == pytest.approx(0.5, abs=0.1)
     assert mireg.js_divergence(2 * (10 * X).round(), (20 * Y).round()).value > 0.15
+
+
+@pytest.mark.parametrize("step", [1, 10])
+def test_the_last_bits_of_a_reading_are_no_divergence(step):
+    first, second = (step * X).round() / 10, (step * Y).round()
+    assert mireg.js_divergence(first, second * 0.1).value < 0.02
+    assert mireg.js_divergence(first.astype(np.float32), second / 10).value < 0.02

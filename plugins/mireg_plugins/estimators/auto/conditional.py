@@ -8,8 +8,7 @@ import math
 from dataclasses import replace
 
 from mireg import Result
-from mireg.data import Variable
-from mireg.data.codes import with_codes_as_labels
+from mireg.data import Variable, with_codes_as_labels
 from mireg_plugins.estimators.auto import discrete, information, strata
 from mireg_plugins.estimators.auto.delegate import Delegate
 from mireg_plugins.estimators.modelling.halves import comes_first

@@ -22,7 +22,7 @@ def entropy(x: Variable, *, k: int | None, rng: int) -> Result:
     counted = _counted_columns(x)
     measured = [column for column in x.columns if column not in counted]
     if not counted:
-        return _differential(x, delegate)
+        return _within_range(_differential(x, delegate), x)
     classes = discrete.as_labels(Variable(counted))
     if classes.width > 1 and _is_sparse(classes):
         of_classes = delegate.run("debiased_counts", [classes], discrete.SPARSE)
@@ -48,11 +48,24 @@ def _differential(x: Variable, delegate: Delegate) -> Result:
     return delegate.search("kl", [x], "The values are measurements.")
 
 
+def _within_range(result: Result, x: Variable) -> Result:
+    """Whole numbers have at most the entropy of an even spread over their range."""
+    ends = [column.floats[column.order[[0, -1]]].tolist() for column in x.columns]
+    most = sum(math.log(high - low + 1) for low, high in ends)
+    is_above = result.value > most and all(map(_is_whole, x.columns))
+    return replace(result, value=most) if is_above else result
+
+
 def _counted_columns(x: Variable) -> list[Column]:
-    """Labels, and discrete numbers with few levels. In a sparse table, order helps more."""
+    """Labels, scattered values, and few whole numbers. In a sparse table, order helps more."""
+    unordered = [column for column in x.columns if column.is_label or _is_scattered(column)]
 
     def with_levels(most: float) -> list[Column]:
-        return [c for c in x.columns if c.is_label or (c.distinct <= most and _is_discrete(c))]
+        return [
+            c
+            for c in x.columns
+            if c in unordered or (c.distinct <= most and c.has_ties and _is_whole(c))
+        ]
 
     counted = with_levels(max(FEW_LEVELS, math.sqrt(x.n)))
     if len(counted) > 1 and _is_sparse(Variable(counted)):
@@ -64,12 +77,18 @@ def _is_sparse(table: Variable) -> bool:
     return table.as_one_label.distinct > max(FEW_LEVELS, table.n / 20)
 
 
-def _is_discrete(column: Column) -> bool:
-    """Whole numbers that repeat, or frequent values too unevenly spaced to come from rounding."""
-    if not column.has_ties or np.all(column.values % 1 == 0):
-        return column.has_ties
-    levels, counts = np.unique(column.floats, return_counts=True)
-    if len(levels) > FEW_LEVELS or counts.min() < FEWEST_ROWS_OF_A_LEVEL:
+def _is_whole(column: Column) -> bool:
+    return bool(np.all(column.values % 1 == 0))
+
+
+def _is_scattered(column: Column) -> bool:
+    """Whether its values are frequent, and too unevenly spaced to come from rounding."""
+    if column.distinct * FEWEST_ROWS_OF_A_LEVEL > column.n:
         return False
+    starts = column.sorting.group_starts()
+    levels = column.floats[column.order[starts[:-1]]]
     gaps = np.diff(levels)
-    return len(gaps) < 2 or bool(gaps.max() > 1.1 * gaps.min())
+    is_real = gaps > 1e-12 * np.abs(levels[1:])  # 0.3 and 0.1 + 0.2 are one reading.
+    is_uneven = np.abs(np.diff(np.log(gaps[is_real]))) > math.log(1.5)
+    rows = np.diff(starts[1:-1][is_real])
+    return bool(2 * rows[is_uneven].sum() >= rows.sum())

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from mireg import Result
-from mireg.data import Variable, is_deterministic
+from mireg.data import Variable, is_code, is_deterministic
 from mireg_plugins.estimators.auto import channels, discrete
 from mireg_plugins.estimators.auto.delegate import Delegate
 from mireg_plugins.estimators.modelling.halves import searchable_rows
@@ -33,15 +33,31 @@ def _of_two_columns(x: Variable, y: Variable, countable: bool, delegate: Delegat
     if discrete.all_labels(x, y):
         return by_sparse_counts([x, y], delegate)
     near = _by_neighbours(x, y, "Neighbours read one column a side well.", delegate)
-    if not countable:
+    if unordered := _by_codes(x, y, near, delegate):
+        near = unordered
+    elif not countable:
         return beyond_neighbours(near, [x, y], delegate)
-    if discrete.has_spikes(x.columns[0], y.columns[0], near.value):
+    if countable and discrete.has_spikes(x.columns[0], y.columns[0], near.value):
         counted = by_sparse_counts([x, y], delegate)
         # Counting is blind to the order of numbers, so it reads low if most rows are alone.
         order_matters = not discrete.any_label(x, y) and discrete.rows_per_cell(x, y) < 1.6
         if not order_matters or counted.value > near.value - 4 / math.sqrt(x.n):
             return counted
     return near
+
+
+def _by_codes(x: Variable, y: Variable, near: Result, delegate: Delegate) -> Result | None:
+    """The estimate with one side's numbers as labels, if they tell clearly more that way."""
+    for codes, other in ((x, y), (y, x)):
+        [column] = codes.columns
+        # With fewer codes, each has so many rows that neighbours stay within it.
+        is_crowded = 9 * column.distinct**2 > column.n
+        if is_crowded and not other.columns[0].is_label and is_code(column, other):
+            why = f"The order of {column.name!r} misleads, so it was read as labels."
+            unordered = _by_neighbours(discrete.as_labels(codes), other, why, delegate)
+            if _best([near, unordered], x.n) is unordered:
+                return unordered
+    return None
 
 
 def _of_many_columns(x: Variable, y: Variable, countable: bool, delegate: Delegate) -> Result:
