@@ -1,5 +1,6 @@
 """A user's table as separate columns, under the keys that the user knows them by."""
 
+import re
 from collections.abc import Hashable, Iterator
 from numbers import Integral
 from typing import Any
@@ -8,10 +9,23 @@ from mireg.data import Column, Variable, as_variable, iter_columns
 from mireg.errors import InputError, unknown_name
 
 _NAME = "table"
+_ID_NAME = re.compile(
+    r"(?i:(.*[ _.-])?id|idx|index|key|row|rowid|row[ _.-]?n\w*|unnamed: \d+|#)|.*[a-z]I[dD]"
+)
 
 
 def pandas_index(data: Any) -> Any:
     return data.index if hasattr(data, "iloc") else None
+
+
+def _is_row_id(column: Column) -> bool:
+    """Whether a column only numbers the rows. In a sorted file, its order would give all away.
+
+    Only the name tells it from a year or a clock, which are whole and all different too.
+    """
+    if column.is_label or column.tick is not None or not _ID_NAME.fullmatch(column.name):
+        return False
+    return not column.has_ties and bool((column.values % 1 == 0).all())
 
 
 class Table:
@@ -39,7 +53,8 @@ class Table:
     def __iter__(self) -> Iterator[Variable]:
         """Each column that has not been taken out."""
         columns = iter_columns(self._data, _NAME) if self._typed is None else self._typed
-        return (Variable([c], self._index) for c in columns if c.name not in self._taken)
+        kept = (column for column in columns if column.name not in self._taken)
+        return (Variable([c.as_labels() if _is_row_id(c) else c], self._index) for c in kept)
 
     def key(self, name: str) -> Hashable:
         return self._keys.get(name, name)

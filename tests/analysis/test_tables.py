@@ -168,3 +168,12 @@ def test_a_target_is_named_by_any_pandas_label(keys):
     for target in (keys[2], table.columns[2:], list(x + noise)):
         source = table.iloc[:, :2] if isinstance(target, list) else table
         assert list(mireg.rank_features(source, target).index) == keys[:2]
+
+
+@pytest.mark.parametrize("name", ["id", "Unnamed: 0", "order_id", "PassengerId", "Row No"])
+def test_row_numbers_do_not_rank_in_a_file_sorted_by_the_target(name):
+    target = np.sort(np.random.default_rng(0).normal(size=300)).round(1)
+    table = pd.DataFrame({name: np.arange(300), "year": np.arange(1700, 2000), "valid": target > 0})
+    scores = mireg.rank_features(table, target)["mi"]
+    assert scores[name] == 0
+    assert scores["year"] > scores["valid"] > 0.5
