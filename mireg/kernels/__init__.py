@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mireg.kernels.search import count_within, farthest, kth_distance, nearest
     from mireg.kernels.sorting import joint_codes
     from mireg.kernels.special import digamma, log_ball_volume
-    from mireg.kernels.threads import run_chunks, thread_map, use_workers
+    from mireg.kernels.threads import run_chunks, side_by_side, thread_map, use_workers
 
 _HOMES = {
     "compiler": ("inline", "jit"),
@@ -25,7 +25,7 @@ _HOMES = {
     "search": ("count_within", "farthest", "kth_distance", "nearest"),
     "sorting": ("joint_codes",),
     "special": ("digamma", "log_ball_volume"),
-    "threads": ("run_chunks", "thread_map", "use_workers"),
+    "threads": ("run_chunks", "side_by_side", "thread_map", "use_workers"),
 }
 
 __all__ = [
@@ -43,6 +43,7 @@ __all__ = [
     "nearest",
     "require_memory",
     "run_chunks",
+    "side_by_side",
     "thread_map",
     "use_workers",
 ]

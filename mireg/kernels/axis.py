@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from mireg.kernels import lanes
 from mireg.kernels.arrays import Counts, Floats, Rows, lazy
-from mireg.kernels.compiler import jit
+from mireg.kernels.compiler import inline, jit
 from mireg.kernels.sorting import sort_rows
-from mireg.kernels.threads import map_if_worthwhile, run_chunks
+from mireg.kernels.threads import run_chunks, side_by_side
 
 FAN_BITS = 4
 FAN = 1 << FAN_BITS
@@ -109,7 +109,7 @@ class Axis:
 def index_axes(axes: Sequence[Axis]) -> None:
     """Sort and rank the axes that still need it, side by side."""
     if pending := [axis for axis in axes if "ranks" not in vars(axis)]:
-        map_if_worthwhile(lambda axis: (axis.ranks, axis.ladder), pending, 2 * axes[0].n)
+        side_by_side(lambda axis: (axis.ranks, axis.ladder), pending, 2 * axes[0].n)
 
 
 def gather(source: NDArray[Any], places: Rows, out: NDArray[Any] | None = None) -> NDArray[Any]:
@@ -126,9 +126,16 @@ def invert(permutation: Rows) -> Rows:
     return inverse
 
 
+@inline
+def coming(places: Rows, index: int) -> int:
+    """The place that a loop over ``places`` will want shortly, to be prefetched."""
+    return int(np.int64(places[np.uint64(min(int(np.int64(index)) + 64, len(places) - 1))]))
+
+
 @jit
 def _gather(start: int, stop: int, source: NDArray[Any], places: Rows, taken: NDArray[Any]) -> None:
     for index in range(np.uint64(start), np.uint64(stop)):
+        lanes.prefetch(source, coming(places, index))
         taken[index] = source[places[index]]
 
 

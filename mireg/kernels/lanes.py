@@ -57,6 +57,10 @@ def gather(array: Any, indices: Any, start: int) -> Lanes:
     return array.ravel()[indices[start : start + WIDTH]]
 
 
+def prefetch(array: Any, index: int) -> None:
+    """Start loading an element of any C-contiguous array into the cache. It changes nothing."""
+
+
 def splat(number: float) -> Lanes:
     """One number in every lane."""
     return np.full(WIDTH, float(number))
@@ -145,13 +149,16 @@ _BITS = _VectorType("lane_bits", ir.IntType(64))
 _ARRAY = types.Array(types.float64, 1, "C")
 _WORDS = types.Array(types.uint64, 1, "C")
 _ROWS = types.Array(types.uint32, 1, "C")
+_ANY_ARRAY = types.Array(types.undefined, 1, "C")
 _INDEX = types.int64
 
 
 def _fits(given: Any, wanted: Any) -> bool:
     if isinstance(wanted, types.Array):
         return bool(
-            isinstance(given, types.Array) and given.dtype == wanted.dtype and given.layout == "C"
+            isinstance(given, types.Array)
+            and wanted.dtype in (given.dtype, types.undefined)
+            and given.layout == "C"
         )
     if wanted is _INDEX:
         return isinstance(given, types.Integer)
@@ -235,6 +242,12 @@ def _intrinsic(name: str) -> Callable[..., Any]:
     return lambda b, *operands: _call(b, f"llvm.{name}.v{WIDTH}f64", _LANES.llvm, *operands)
 
 
+def _prefetch(builder: Any, data: Any, index: Any) -> None:
+    address = builder.bitcast(builder.gep(data, [index]), cgutils.voidptr_t)
+    read_into_every_data_cache = map(ir.IntType(32), (0, 3, 1))
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *read_into_every_data_cache)
+
+
 def _count_bits(builder: Any, bits: Any) -> Any:
     each = _call(builder, f"llvm.ctpop.v{WIDTH}i64", _BITS.llvm, bits)
     return _call(builder, f"llvm.vector.reduce.add.v{WIDTH}i64", ir.IntType(64), each)
@@ -261,6 +274,7 @@ _define(store_bits, types.none, (_WORDS, _INDEX, _BITS), _store)
 _define(gather, _LANES, (_ARRAY, _ROWS, _INDEX), _gather)
 _define(flags, _INDEX, (_MASK,), _bits)
 _define(lowest_flag, _INDEX, (_INDEX,), lambda b, word: b.cttz(word, cgutils.true_bit))
+_define(prefetch, types.none, (_ANY_ARRAY, _INDEX), _prefetch)
 _define(splat, _LANES, _ONE, lambda builder, values: values)
 _define(minimum, _LANES, _TWO, _pick("<"))
 _define(maximum, _LANES, _TWO, _pick(">"))

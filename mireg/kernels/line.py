@@ -4,7 +4,7 @@ import numpy as np
 
 from mireg.kernels import lanes
 from mireg.kernels.arrays import Counts, Floats, Rows
-from mireg.kernels.axis import FAN, FAN_BITS, Axis, gather
+from mireg.kernels.axis import FAN, FAN_BITS, Axis, coming, gather
 from mireg.kernels.compiler import inline, jit
 from mireg.kernels.lanes import WIDTH
 from mireg.kernels.norms import limit_of
@@ -12,6 +12,8 @@ from mireg.kernels.threads import run_chunks
 
 # Rows descend the search tree in blocks, level by level, so that no step waits on the one before.
 _BLOCK = 32
+# Radii reach ahead at random, which hides from the processor that the tables are read in order.
+_AHEAD = 4096
 
 
 def kth_distance_on_line(axis: Axis, k: int) -> Floats:
@@ -42,6 +44,7 @@ def spans_on_line(axis: Axis, radii: Floats, strict: bool) -> Rows:
 @jit
 def _lengths_less_one(start: int, stop: int, spans: Rows, ranks: Rows, counts: Counts) -> None:
     for row in range(np.uint64(start), np.uint64(stop)):
+        lanes.prefetch(spans, 2 * coming(ranks, row))
         length = np.int64(spans[ranks[row], 1] - spans[ranks[row], 0])
         counts[row] = length - (length > 0)
 
@@ -78,6 +81,8 @@ def _locate_on_grid(
     last_cell = float(len(entries) - 1)
     for rank in range(np.uint64(start), np.uint64(stop)):
         centre, limit = rungs[rank + np.uint64(1)], limit_of(radii[rank], strict, None)
+        ahead = rungs[np.uint64(min(int(np.int64(rank)) + _AHEAD, len(radii)))]
+        lanes.prefetch(entries, np.uint32((ahead - origin) * cells_per_unit))
         reach = max(limit, 0.0)
         low = entries[np.uint32(max((centre - reach - origin) * cells_per_unit, 0.0))]
         high = entries[np.uint32(min((centre + reach - origin) * cells_per_unit, last_cell))]
@@ -121,6 +126,7 @@ def _locate(
         for i in range(size):
             limits[i] = limit_of(radii[np.uint64(first + i)], strict, None)
             reach = max(reach, limits[i])
+            lanes.prefetch(rungs, min(first + i + _AHEAD, len(radii)))
         top = _starting_level(rungs, len(radii), first + 1, first + size, reach)
         for i in range(size):
             highs[i] = (first + 1) >> top * FAN_BITS

@@ -19,7 +19,7 @@ from mireg.kernels.axis import Axis
 from mireg.kernels.compiler import inline, jit
 from mireg.kernels.lanes import WIDTH, Bits
 from mireg.kernels.line import spans_on_line
-from mireg.kernels.threads import map_if_worthwhile, run_chunks
+from mireg.kernels.threads import run_chunks, side_by_side
 
 Words = NDArray[np.uint64]
 
@@ -44,7 +44,7 @@ class Slabs(NamedTuple):
 def build_slabs(axes: Sequence[Axis], radii: Floats, strict: bool) -> tuple[Slabs, Rows, float]:
     """The slabs, the row at each of their places, and how many blocks a query meets on average."""
     n, width = len(radii), len(axes)
-    spans = map_if_worthwhile(lambda axis: spans_on_line(axis, radii, strict), axes, 6 * n)
+    spans = side_by_side(lambda axis: spans_on_line(axis, radii, strict), axes, 6 * n)
     lengths = [_mean_length(column) for column in spans]
     first = lengths.index(min(lengths))
     order = axes[first].order

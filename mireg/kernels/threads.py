@@ -22,9 +22,9 @@ Answer = TypeVar("Answer")
 
 # Waking a thread costs about a tenth of a millisecond, so smaller jobs run inline.
 SMALLEST_SHARED_NS = 190_000
-SHORTEST_CHUNK_NS = 75_000
+SHORTEST_CHUNK_NS = 120_000
 LONGEST_CHUNK_NS = 20_000_000
-CHUNKS_PER_WORKER = 6
+CHUNKS_PER_WORKER = 4
 
 _limit: ContextVar[int | None] = ContextVar("limit", default=None)
 _abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
@@ -77,7 +77,7 @@ def run_chunks(kernel: Callable[..., Any], n: int, *args: Any, nanoseconds: floa
         return
     workers = worker_count()
     share = cost / (workers * CHUNKS_PER_WORKER) if workers > 1 else cost
-    size = int(min(max(share, SHORTEST_CHUNK_NS), LONGEST_CHUNK_NS) / nanoseconds) + 1
+    size = max(1, round(min(max(share, SHORTEST_CHUNK_NS), LONGEST_CHUNK_NS) / nanoseconds))
     starts = iter(range(0, n, size))
     abandoned = _abandoned.get()
 
@@ -129,9 +129,25 @@ def thread_map(function: Callable[[Item], Answer], items: Iterable[Item]) -> Ite
             future.cancel()
 
 
-def map_if_worthwhile(
+def side_by_side(
     function: Callable[[Item], Answer], items: Iterable[Item], nanoseconds: float
 ) -> list[Answer]:
-    """``function`` of every item, on threads only if one item's cost repays waking them."""
-    spread = nanoseconds >= SMALLEST_SHARED_NS
-    return list(thread_map(function, items) if spread else map(function, items))
+    """``function`` of a few items that each cost about ``nanoseconds``, sharing the threads.
+
+    That wakes threads once, where spreading each item's own steps would wake them for every step.
+    """
+    jobs = list(items)
+    if nanoseconds < SMALLEST_SHARED_NS or len(jobs) < 2 or worker_count() == 1:
+        return [function(job) for job in jobs]
+    answers: dict[int, Answer] = {}
+    share = max(1, worker_count() // len(jobs))
+
+    def work(start: int, stop: int) -> None:
+        token = _limit.set(share)
+        try:
+            answers.update((index, function(jobs[index])) for index in range(start, stop))
+        finally:
+            _limit.reset(token)
+
+    run_chunks(work, len(jobs), nanoseconds=nanoseconds)
+    return [answers[index] for index in range(len(jobs))]

@@ -14,7 +14,7 @@ from mireg.data.prepare import LABEL_SPACING, as_codes, prepare, prepare_for_ent
 from mireg.errors import DegenerateDataError, InputError
 from mireg.kernels.memory import require_memory
 from mireg.kernels.points import Points
-from mireg.kernels.threads import map_if_worthwhile
+from mireg.kernels.threads import side_by_side
 from mireg.measures import suitability
 from mireg.measures.options import Options, Seed, as_seed, require_choice
 from mireg.measures.problem import Problem
@@ -119,7 +119,7 @@ def _choose_function(problem: Problem, measure: str, variables: Sequence[Variabl
 def _sort(variables: Sequence[Variable]) -> None:
     unsorted = [c for v in variables for c in v.columns if "sorting" not in vars(c)]
     if unsorted:
-        map_if_worthwhile(lambda column: column.sorting, unsorted, 7 * variables[0].n)
+        side_by_side(lambda column: column.sorting, unsorted, 7 * variables[0].n)
 
 
 def _informative(problem: Problem, variables: Sequence[Variable]) -> Sequence[Variable | None]:
@@ -215,7 +215,7 @@ def _prepare(
         spans = [np.ptp(column.floats) for column in columns if not column.is_label]
         spacing = float(2 ** np.ceil(np.log2(1 + 2 * sum(spans))))
     noisy = preparation != "none" and all(any(c.has_ties for c in v.columns) for v in variables)
-    return map_if_worthwhile(
+    return side_by_side(
         lambda job: prepare(job[0], preparation, job[1], problem.options.seed, spacing),
         zip(variables, roles, strict=False),
         10 * variables[0].n if noisy else 0,

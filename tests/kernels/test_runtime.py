@@ -13,6 +13,7 @@ import pytest
 
 import mireg
 from mireg import kernels
+from mireg.kernels.threads import worker_count
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
 
@@ -67,6 +68,12 @@ def test_thread_map_keeps_order_and_passes_errors_on():
     assert list(kernels.thread_map(lambda item: item**2, range(50))) == [i**2 for i in range(50)]
     with pytest.raises(ZeroDivisionError):
         list(kernels.thread_map(lambda item: 1 / item, range(-5, 50)))
+
+
+def test_side_by_side_keeps_order_and_shares_the_threads():
+    with kernels.use_workers(2):
+        found = kernels.side_by_side(lambda item: (item, worker_count()), range(5), 1e9)
+    assert found == [(item, 1) for item in range(5)]
 
 
 def test_a_later_process_compiles_nothing():

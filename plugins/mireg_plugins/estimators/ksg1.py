@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from mireg import Estimator, hookimpl, kernels
@@ -23,9 +24,11 @@ def terms_at(
     radii: Floats, x: kernels.Points, y: kernels.Points, k: int, rows: ArrayLike | None = None
 ) -> Floats:
     """The formula's terms for given radii, around all rows or only ``rows``."""
-    terms = _crowding(x, radii, rows)
-    terms += _crowding(y, radii, rows)
-    return kernels.digamma(k) + kernels.digamma(x.n) - terms
+    # Sides of unequal width would leave the narrower one's threads idle.
+    cost = 10 * len(radii) if x.width == y.width else 0
+    in_x, in_y = kernels.side_by_side(lambda side: _crowding(side, radii, rows), (x, y), cost)
+    in_x += in_y
+    return np.subtract(kernels.digamma(k) + kernels.digamma(x.n), in_x, out=in_x)
 
 
 def conditional_mutual_info(
