@@ -84,11 +84,11 @@ def plot(outcomes: list[Outcome], path: str) -> None:
     figure = Figure(figsize=(9, 0.8 + 0.2 * len(shown)), layout="constrained")
     axes, places = figure.subplots(), range(len(shown))
     bars = axes.barh(places, [outcome.ratio for outcome in shown], color="#7fb0d8")
-    axes.bar_label(bars, fmt="%.0f×", padding=3, fontsize=8)
+    axes.bar_label(bars, fmt="%.0f×", padding=10, fontsize=8)
     axes.plot([outcome.race.target for outcome in shown], places, "k|", label="target")
     axes.set_yticks(places, [f"{o.race.work} / {o.race.peer_name}" for o in shown], fontsize=8)
     axes.set(xlabel="times faster than the peer, on one thread", ylim=(-1, len(shown)))
-    axes.margins(x=0.08)
+    axes.margins(x=0.14)
     axes.legend(loc="upper right")
     figure.savefig(path, dpi=100)
 

@@ -57,7 +57,7 @@ def gather(array: Any, indices: Any, start: int) -> Lanes:
     return array.ravel()[indices[start : start + WIDTH]]
 
 
-def prefetch(array: Any, index: int) -> None:
+def prefetch(array: Any, index: Any) -> None:
     """Start loading an element of any C-contiguous array into the cache. It changes nothing."""
 
 

@@ -8,7 +8,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextvars import ContextVar
+from contextvars import Context, ContextVar, copy_context
 from functools import cache
 from itertools import chain, islice
 from numbers import Integral
@@ -90,7 +90,9 @@ def run_chunks(kernel: Callable[..., Any], n: int, *args: Any, nanoseconds: floa
         finally:
             deque(starts, maxlen=0)  # After an error or Ctrl-C, leave the others nothing to do.
 
-    helpers = [_pool().submit(work) for _ in range(min(workers, -(-n // size)) - 1)]
+    helpers = [
+        _pool().submit(copy_context().run, work) for _ in range(min(workers, -(-n // size)) - 1)
+    ]
     work()
     for helper in helpers:
         if not helper.cancel():
@@ -108,7 +110,7 @@ def thread_map(function: Callable[[Item], Answer], items: Iterable[Item]) -> Ite
         return
     abandoned = Event()
 
-    def work(item: Item) -> Answer:
+    def work(item: Item) -> Answer:  # Runs in a context of its own: pool threads are reused.
         _limit.set(1)
         _abandoned.set(abandoned)
         return function(item)
@@ -120,7 +122,7 @@ def thread_map(function: Callable[[Item], Answer], items: Iterable[Item]) -> Ite
         for item in items:
             if len(running) == ahead:
                 yield running.popleft().result()
-            running.append(_pool().submit(work, item))
+            running.append(_pool().submit(Context().run, work, item))
         while running:
             yield running.popleft().result()
     finally:

@@ -70,6 +70,12 @@ def test_thread_map_keeps_order_and_passes_errors_on():
         list(kernels.thread_map(lambda item: 1 / item, range(-5, 50)))
 
 
+def test_a_finished_map_leaves_nothing_behind_in_the_pool():
+    expected = terms(2, workers=1)
+    list(kernels.thread_map(lambda _: threading.Event().wait(0.01), range(8)))
+    np.testing.assert_array_equal(terms(2), expected)
+
+
 def test_side_by_side_keeps_order_and_shares_the_threads():
     with kernels.use_workers(2):
         found = kernels.side_by_side(lambda item: (item, worker_count()), range(5), 1e9)
