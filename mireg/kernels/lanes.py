@@ -91,6 +91,16 @@ def power(a: Lanes, exponent: float) -> Lanes:
     return a**exponent
 
 
+def with_low_bits(a: Lanes, count: int, bits: int) -> Lanes:
+    """Each lane with the last ``count`` bits of its mantissa replaced by ``bits``."""
+    return (a.view(np.int64) >> count << count | bits).view(np.float64)
+
+
+def first(a: Lanes) -> float:
+    """The value in lane 0."""
+    return float(a[0])
+
+
 def any_of(mask: Mask) -> bool:
     """Whether any lane is set."""
     return bool(mask.any())
@@ -253,6 +263,15 @@ def _count_bits(builder: Any, bits: Any) -> Any:
     return _call(builder, f"llvm.vector.reduce.add.v{WIDTH}i64", ir.IntType(64), each)
 
 
+def _with_low_bits(builder: Any, a: Any, count: Any, bits: Any) -> Any:
+    kept, low = (
+        builder.bitcast(_splat(builder, builder.bitcast(word, ir.DoubleType())), _BITS.llvm)
+        for word in (builder.shl(count.type(-1), count), bits)
+    )
+    words = builder.or_(builder.and_(builder.bitcast(a, _BITS.llvm), kept), low)
+    return builder.bitcast(words, _LANES.llvm)
+
+
 def _compare(symbol: str) -> Callable[..., Any]:
     return lambda builder, a, b: builder.fcmp_ordered(symbol, a, b)
 
@@ -281,6 +300,8 @@ _define(maximum, _LANES, _TWO, _pick(">"))
 _define(where, _LANES, (_MASK, *_TWO), ir.IRBuilder.select)
 _define(sqrt, _LANES, _ONE, _intrinsic("sqrt"))
 _define(power, _LANES, _TWO, _intrinsic("pow"))
+_define(with_low_bits, _LANES, (_LANES, _INDEX, _INDEX), _with_low_bits)
+_define(first, types.float64, _ONE, lambda b, a: b.extract_element(a, ir.IntType(32)(0)))
 _define(abs, _LANES, _ONE, _intrinsic("fabs"))
 _define(any_of, types.boolean, (_MASK,), lambda b, mask: cgutils.is_not_null(b, _bits(b, mask)))
 _define(count, _INDEX, (_MASK,), lambda b, mask: b.ctpop(_bits(b, mask)))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mireg.errors import DegenerateDataError, InputError
+from mireg.kernels.answers import Request
 from mireg.kernels.arrays import Counts, Floats, Rows
 from mireg.kernels.axis import Axis, Ladder, index_axes
 from mireg.kernels.compiler import jit
@@ -14,7 +15,6 @@ from mireg.kernels.line import count_on_line, kth_distance_on_line
 from mireg.kernels.memory import require_memory
 from mireg.kernels.norms import Norm, choose_norm, safe_exponent
 from mireg.kernels.points import Points, as_points, join
-from mireg.kernels.shortlist import Request
 from mireg.kernels.sieve import count_in_sieve
 from mireg.kernels.sieve_search import search_sieve
 from mireg.kernels.sorting import sort_rows, writable

@@ -1,7 +1,9 @@
 """The nearest candidates so far, for eight queries at once. Strips and tree share it.
 
-``totals`` holds a sorted list in each lane. ``ids`` holds the matching row numbers, or is None
-when only distances are wanted, which compiles to a bare chain of minima and maxima.
+Each lane has a sorted list of *keys*, kept by minima and maxima alone. Mostly a key is a total.
+When rows are to be named, carrying their numbers along would cost several times as much. So each
+candidate goes into a log, and its entry's number replaces the last bits of its key. If two keys
+then differ in those bits only, the log decides between them exactly.
 """
 
 from typing import NamedTuple
@@ -9,143 +11,220 @@ from typing import NamedTuple
 import numpy as np
 
 from mireg.kernels import lanes
-from mireg.kernels.arrays import Floats, Rows
-from mireg.kernels.compiler import inline
+from mireg.kernels.answers import insert_row, insert_total, precedes
+from mireg.kernels.arrays import Counts, Floats, Rows
+from mireg.kernels.compiler import inline, jit
 from mireg.kernels.lanes import WIDTH, Lanes, Mask
-from mireg.kernels.norms import LARGEST, Norm, distance_of
+from mireg.kernels.norms import LARGEST
 
 GROUP = 4
-"""Candidates are offered four at a time, which hides the wait on each slot's load and store."""
+"""Candidates are offered four at a time, and merged with four slots at a time."""
 
 Group = tuple[Lanes, Lanes, Lanes, Lanes]
 
+_TAG_BITS = 20
+_LAST_TAG = (1 << _TAG_BITS) - 1
+# A process may be set to flush subnormal numbers to 0, which would wipe their tags.
+_SMALLEST = float(np.finfo(np.float64).smallest_normal)
+_LOGGED, _SETTLED = 0, 1
 
-class Request(NamedTuple):
-    """What a search should find.
+
+class Shortlist(NamedTuple):
+    """Eight queries' lists. Unless rows are named, ``bounds`` and ``totals`` are views of keys.
 
     Attributes:
-        slots: How many nearest rows to keep, the query's own row included if it is among them.
-        slack: A box is passed over once this multiple of its total cannot beat the last slot.
-        norm: The norm.
-        distances: Output, one row per query: the last slot, or with ``neighbours`` all of them.
-        neighbours: Output for the rows' numbers without the query's own, or None.
+        keys: The sorted keys, in whole groups of slots.
+        bounds: For each lane, a total that no wanted candidate exceeds.
+        totals: The exact lists, complete after `finish`.
+        ids: Their row numbers.
+        log_totals: Each logged candidate's total in each lane.
+        log_rows: Its row.
+        state: How many are logged, and whether any have been moved to the exact lists.
     """
 
-    slots: int
-    slack: float
-    norm: Norm
-    distances: Floats
-    neighbours: Rows | None
+    keys: Floats
+    bounds: Floats
+    totals: Floats
+    ids: Floats
+    log_totals: Floats
+    log_rows: Rows
+    state: Counts
 
 
-@inline
-def clear(totals: Floats, ids: Floats) -> Lanes:
-    """Empty the lists, and return the total to beat."""
-    for slot in range(0, len(totals), WIDTH):
-        lanes.store(totals, slot, LARGEST)
-        lanes.store(ids, slot, LARGEST)
-    return lanes.splat(LARGEST)
-
-
-@inline
-def _exchange(kept: Lanes, offered: Lanes) -> tuple[Lanes, Lanes]:
-    return lanes.minimum(kept, offered), lanes.maximum(kept, offered)
-
-
-@inline
-def precedes(total: Lanes, row: Lanes, other_total: Lanes, other_row: Lanes) -> Mask:
-    """Where a candidate is nearer than another. Equal distances go to the lower row."""
-    return (total < other_total) | ((total == other_total) & (row < other_row))
-
-
-@inline
-def _exchange_rows(
-    kept: tuple[Lanes, Lanes], offered: tuple[Lanes, Lanes]
-) -> tuple[tuple[Lanes, Lanes], tuple[Lanes, Lanes]]:
-    swap = precedes(offered[0], offered[1], kept[0], kept[1])
-    nearer, farther = _exchange(kept[0], offered[0])
-    return (
-        (nearer, lanes.where(swap, offered[1], kept[1])),
-        (farther, lanes.where(swap, kept[1], offered[1])),
+@jit
+def make_shortlist(slots: int, named: bool) -> Shortlist:
+    # One more key shows whether the last that is wanted has a rival.
+    keys, size = lanes.empty(-(-(slots + named) // GROUP) * GROUP * WIDTH), slots * WIDTH
+    entries = min(256 + 48 * slots, _LAST_TAG) if named else 0
+    return Shortlist(
+        keys,
+        lanes.empty(WIDTH) if named else keys[size - WIDTH : size],
+        lanes.empty(size) if named else keys[:size],
+        lanes.empty(size),
+        lanes.empty(entries * WIDTH),
+        np.empty(entries, np.uint32),
+        np.empty(2, np.int64),
     )
 
 
 @inline
-def offer(
-    totals: Floats, ids: Floats, group: Group, rows: Rows, first: int, neighbours: Rows | None
-) -> Lanes:
-    """Merge in the totals of ``rows[first : first + 4]``, and return the new total to beat."""
+def clear(lists: Shortlist, neighbours: Rows | None) -> Lanes:
+    """Empty the lists, and return their bounds."""
+    for slot in range(0, len(lists.keys), WIDTH):
+        lanes.store(lists.keys, slot, LARGEST)
+    if neighbours is not None:
+        lanes.store(lists.bounds, 0, LARGEST)
+        lists.state[_LOGGED] = lists.state[_SETTLED] = 0
+        for slot in range(0, len(lists.totals), WIDTH):
+            lanes.store(lists.totals, slot, LARGEST)
+            lanes.store(lists.ids, slot, LARGEST)
+    return lanes.splat(LARGEST)
+
+
+@inline
+def may_enter(
+    lists: Shortlist, least: Lanes, first_row: np.uint32, bounds: Lanes, neighbours: Rows | None
+) -> Mask:
+    """Where candidates could change a list, given their least total and their lowest row.
+
+    Asking for a strict improvement keeps masses of equal rows from being searched.
+    """
+    if neighbours is None:
+        return least < bounds
+    wanted = least <= bounds
+    if lists.state[_SETTLED]:
+        last = len(lists.totals) - WIDTH
+        total, row = lanes.load(lists.totals, last), lanes.load(lists.ids, last)
+        return wanted & precedes(least, lanes.splat(first_row), total, row)
+    return wanted
+
+
+@inline
+def offer(lists: Shortlist, group: Group, rows: Rows, first: int, neighbours: Rows | None) -> Lanes:
+    """Merge in the totals of ``rows[first : first + 4]``, and return the new bounds."""
     a, b, c, d = group
-    if neighbours is None:
-        kept = a
-        for slot in range(0, len(totals), WIDTH):
-            kept, a = _exchange(lanes.load(totals, slot), a)
-            kept, b = _exchange(kept, b)
-            kept, c = _exchange(kept, c)
-            kept, d = _exchange(kept, d)
-            lanes.store(totals, slot, kept)
-        return kept
-    worst = lanes.load(totals, len(totals) - WIDTH)
-    if not lanes.any_of(lanes.minimum(lanes.minimum(a, b), lanes.minimum(c, d)) <= worst):
-        return worst
-    e, f = (a, lanes.splat(rows[first])), (b, lanes.splat(rows[first + 1]))
-    g, h = (c, lanes.splat(rows[first + 2])), (d, lanes.splat(rows[first + 3]))
-    held = e
-    for slot in range(0, len(totals), WIDTH):
-        held, e = _exchange_rows((lanes.load(totals, slot), lanes.load(ids, slot)), e)
-        held, f = _exchange_rows(held, f)
-        held, g = _exchange_rows(held, g)
-        held, h = _exchange_rows(held, h)
-        lanes.store(totals, slot, held[0])
-        lanes.store(ids, slot, held[1])
-    return held[0]
+    if neighbours is not None:
+        entry = _reserve(lists, GROUP)
+        for place in range(GROUP):
+            lists.log_rows[np.uint64(entry + place)] = rows[np.uint64(first + place)]
+        a, b = _log(lists, entry, a), _log(lists, entry + 1, b)
+        c, d = _log(lists, entry + 2, c), _log(lists, entry + 3, d)
+    _merge(lists.keys, a, b, c, d)
+    if neighbours is not None:
+        lanes.store(lists.bounds, 0, _ceiling(lanes.load(lists.keys, len(lists.totals) - WIDTH)))
+    return lanes.load(lists.bounds, 0)
 
 
 @inline
-def insert(
-    totals: Floats,
-    ids: Floats,
-    lane: int,
-    stride: int,
-    total: float,
-    row: float,
-    neighbours: Rows | None,
+def offer_one(
+    lists: Shortlist, lane: int, total: float, row: np.uint32, neighbours: Rows | None
 ) -> None:
-    """Offer one candidate to one lane's list. ``stride`` is the number of lanes."""
+    """Offer one candidate to one lane."""
     if neighbours is None:
-        for slot in range(np.uint64(lane), np.uint64(len(totals)), np.uint64(stride)):
-            totals[slot], total = min(totals[slot], total), max(totals[slot], total)
+        insert_total(lists.totals, lane, WIDTH, total)
         return
-    place = len(totals) + lane
-    while place >= stride:
-        before = np.uint64(place - stride)
-        if not precedes(total, row, totals[before], ids[before]):
-            break
-        if place < len(totals):
-            totals[np.uint64(place)], ids[np.uint64(place)] = totals[before], ids[before]
-        place -= stride
-    if place < len(totals):
-        totals[np.uint64(place)], ids[np.uint64(place)] = total, row
+    entry = _reserve(lists, 1)
+    lanes.store(lists.log_totals, entry * WIDTH, np.inf)
+    lists.log_totals[np.uint64(entry * WIDTH + lane)], lists.log_rows[np.uint64(entry)] = total, row
+    insert_total(lists.keys, lane, WIDTH, lanes.first(_key(lanes.splat(total), entry)))
+    last = lists.keys[np.uint64(len(lists.totals) - WIDTH + lane)]
+    lists.bounds[np.uint64(lane)] = lanes.first(_ceiling(lanes.splat(last)))
 
 
 @inline
-def report(
-    totals: Floats,
-    ids: Floats,
-    lane: int,
-    stride: int,
-    row: np.uint32,
-    norm: Norm,
-    distances: Floats,
-    neighbours: Rows | None,
-) -> None:
-    """Write one lane's answer for the query ``row``."""
+def finish(lists: Shortlist, neighbours: Rows | None) -> None:
+    """Complete the exact lists."""
     if neighbours is None:
-        distances[row, 0] = distance_of(totals[len(totals) - stride + lane], norm)
         return
-    slot = lane
-    for place in range(neighbours.shape[1]):
-        slot += stride * (ids[slot] == row)
-        distances[row, place] = distance_of(totals[slot], norm)
-        neighbours[row, place] = np.uint32(ids[slot])
-        slot += stride
+    keys, in_doubt = lists.keys, lists.state[_SETTLED] > 0
+    for slot in range(0, len(lists.totals), WIDTH):
+        in_doubt |= lanes.any_of(lanes.load(keys, slot + WIDTH) <= _ceiling(lanes.load(keys, slot)))
+    if in_doubt:
+        _settle(lists)
+        return
+    for slot in range(len(lists.totals)):
+        entry = np.uint64(np.float64(keys[slot]).view(np.int64) & _LAST_TAG)
+        lists.totals[slot] = lists.log_totals[np.uint64(np.int64(entry) * WIDTH + slot % WIDTH)]
+        lists.ids[slot] = lists.log_rows[entry]
+
+
+@inline
+def _key(total: Lanes, entry: int) -> Lanes:
+    return lanes.with_low_bits(
+        lanes.minimum(lanes.maximum(total, _SMALLEST), LARGEST), _TAG_BITS, entry
+    )
+
+
+@inline
+def _ceiling(key: Lanes) -> Lanes:
+    """The largest total that a key can stand for."""
+    return lanes.with_low_bits(key, _TAG_BITS, _LAST_TAG)
+
+
+@inline
+def _log(lists: Shortlist, entry: int, total: Lanes) -> Lanes:
+    lanes.store(lists.log_totals, entry * WIDTH, total)
+    return _key(total, entry)
+
+
+@inline
+def _reserve(lists: Shortlist, entries: int) -> int:
+    """The first of some free entries in the log."""
+    if lists.state[_LOGGED] + entries > len(lists.log_rows):
+        _settle(lists)
+    lists.state[_LOGGED] += entries
+    return int(lists.state[_LOGGED] - entries)
+
+
+@inline
+def _settle(lists: Shortlist) -> None:
+    """Empty the log into the exact lists."""
+    for entry in range(lists.state[_LOGGED]):
+        totals, row = lanes.load(lists.log_totals, entry * WIDTH), float(lists.log_rows[entry])
+        waiting = lanes.flags(totals <= lanes.load(lists.bounds, 0))
+        while waiting:
+            lane, waiting = lanes.lowest_flag(waiting), waiting & waiting - 1
+            total = lists.log_totals[np.uint64(entry * WIDTH + lane)]
+            insert_row(lists.totals, lists.ids, lane, WIDTH, total, row)
+    lists.state[_LOGGED], lists.state[_SETTLED] = 0, 1
+
+
+@inline
+def _sorted(a: Lanes, b: Lanes) -> tuple[Lanes, Lanes]:
+    return lanes.minimum(a, b), lanes.maximum(a, b)
+
+
+@inline
+def _merge(keys: Floats, a: Lanes, b: Lanes, c: Lanes, d: Lanes) -> None:
+    """Sort four keys, and pass them up the list through Batcher's merging networks."""
+    (a, b), (c, d) = _sorted(a, b), _sorted(c, d)
+    (a, c), (b, d) = _sorted(a, c), _sorted(b, d)
+    b, c = _sorted(b, c)
+    last = len(keys) - GROUP * WIDTH
+    for at in range(0, last, GROUP * WIDTH):
+        e, f, g, h = _load_group(keys, at)
+        (e, a), (f, b), (g, c), (h, d) = _sorted(e, a), _sorted(f, b), _sorted(g, c), _sorted(h, d)
+        (g, a), (h, b) = _sorted(g, a), _sorted(h, b)
+        (f, g), (h, a), (b, c) = _sorted(f, g), _sorted(h, a), _sorted(b, c)
+        store_group(keys, at, (e, f, g, h))
+    # Of the last eight only the lower half is kept, which a shorter network finds.
+    e, f, g, h = _load_group(keys, last)
+    e, f, g, h = lanes.minimum(e, d), lanes.minimum(f, c), lanes.minimum(g, b), lanes.minimum(h, a)
+    (e, g), (f, h) = _sorted(e, g), _sorted(f, h)
+    (e, f), (g, h) = _sorted(e, f), _sorted(g, h)
+    store_group(keys, last, (e, f, g, h))
+
+
+@inline
+def _load_group(array: Floats, start: int) -> Group:
+    a, b = lanes.load(array, start), lanes.load(array, start + WIDTH)
+    return a, b, lanes.load(array, start + 2 * WIDTH), lanes.load(array, start + 3 * WIDTH)
+
+
+@inline
+def store_group(array: Floats, start: int, group: Group) -> None:
+    a, b, c, d = group
+    lanes.store(array, start, a)
+    lanes.store(array, start + WIDTH, b)
+    lanes.store(array, start + 2 * WIDTH, c)
+    lanes.store(array, start + 3 * WIDTH, d)

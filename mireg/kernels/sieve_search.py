@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mireg.kernels import lanes
+from mireg.kernels.answers import Request, insert_row, insert_total, report
 from mireg.kernels.arrays import Floats, Rows
 from mireg.kernels.axis import gather
 from mireg.kernels.compiler import inline, jit
 from mireg.kernels.lanes import WIDTH
 from mireg.kernels.norms import LARGEST
 from mireg.kernels.points import Points
-from mireg.kernels.shortlist import Request, insert, report
 from mireg.kernels.sieve import (
     BLOCK,
     build_slabs,
@@ -114,8 +114,10 @@ def _search(
                         flags, looks, lane = flags & flags - 1, looks - 1, query - low
                         last = totals[np.uint64((slots - 1) * stride + lane)]
                         gap = _gap(table, query, other, last, scratch)
-                        if gap <= last:
-                            insert(totals, ids, lane, stride, gap, float(order[other]), neighbours)
+                        if gap <= last and neighbours is None:
+                            insert_total(totals, lane, stride, gap)
+                        elif gap <= last:
+                            insert_row(totals, ids, lane, stride, gap, float(order[other]))
             if looks < 0:
                 return
         for lane in range(stride):

@@ -7,12 +7,13 @@ until nothing nearer can follow.
 import numpy as np
 
 from mireg.kernels import lanes
+from mireg.kernels.answers import Request, report
 from mireg.kernels.arrays import Counts, Floats, Rows
 from mireg.kernels.axis import Axis, gather
 from mireg.kernels.compiler import inline, jit
 from mireg.kernels.lanes import WIDTH, Lanes
 from mireg.kernels.norms import Norm, grow
-from mireg.kernels.shortlist import GROUP, Request, clear, offer, report
+from mireg.kernels.shortlist import GROUP, clear, finish, make_shortlist, offer
 from mireg.kernels.strips import build_strips, place_of
 from mireg.kernels.threads import run_chunks
 
@@ -108,7 +109,7 @@ def _search(
     neighbours: Rows | None,
 ) -> bool:
     """Search for every ``stride``-th packet that starts among the given ranks, within budget."""
-    totals, ids = lanes.empty(slots * WIDTH), lanes.empty(slots * WIDTH)
+    lists = make_shortlist(slots, np.bool_(neighbours is not None))
     home, rank, last_entries = 0, start, np.zeros(len(cuts), np.int64)
     while True:
         while rank < stop and rank >= cuts[home + 1]:
@@ -124,7 +125,7 @@ def _search(
         packet = place_of(rank - overlap, home)
         x, y = lanes.gather(ordered, ranks, packet), lanes.load(along, packet)
         middle = along[np.uint64(packet + WIDTH // 2)]
-        worst = clear(totals, ids)
+        worst = clear(lists, neighbours)
         entry, gap, left, right = packet + WIDTH // 2, lanes.splat(0.0), home - 1, home + 1
         low, high = place_of(cuts[home], home), place_of(cuts[home + 1], home)
         while True:
@@ -144,7 +145,7 @@ def _search(
                         _total(along, ranks, ordered, place + 2, x, y, norm),
                         _total(along, ranks, ordered, place + 3, x, y, norm),
                     )
-                    worst = offer(totals, ids, group, names, place, neighbours)
+                    worst = offer(lists, group, names, place, neighbours)
                     edge += direction * GROUP
                     budget -= 1
             budget -= 1
@@ -162,17 +163,10 @@ def _search(
             low, high = place_of(cuts[strip], strip), place_of(cuts[strip + 1], strip)
             entry = _first_not_below(along, low, high, middle, last_entries[np.uint64(strip)])
             last_entries[np.uint64(strip)] = entry
+        finish(lists, neighbours)
         for lane in range(overlap, WIDTH):
-            report(
-                totals,
-                ids,
-                lane,
-                WIDTH,
-                names[np.uint64(packet + lane)],
-                norm,
-                distances,
-                neighbours,
-            )
+            row = names[np.uint64(packet + lane)]
+            report(lists.totals, lists.ids, lane, WIDTH, row, norm, distances, neighbours)
         if budget < 0:
             return False
         rank += stride * WIDTH - overlap

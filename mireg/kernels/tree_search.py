@@ -3,11 +3,21 @@
 import numpy as np
 
 from mireg.kernels import lanes
+from mireg.kernels.answers import Request, report
 from mireg.kernels.arrays import Floats, Rows
-from mireg.kernels.compiler import inline, jit
+from mireg.kernels.compiler import jit
 from mireg.kernels.lanes import WIDTH
 from mireg.kernels.norms import Norm
-from mireg.kernels.shortlist import GROUP, Group, Request, clear, insert, offer, precedes, report
+from mireg.kernels.shortlist import (
+    GROUP,
+    clear,
+    finish,
+    make_shortlist,
+    may_enter,
+    offer,
+    offer_one,
+    store_group,
+)
 from mireg.kernels.threads import run_chunks
 from mireg.kernels.tree import Tree, packets_per_leaf
 from mireg.kernels.tree_walk import (
@@ -25,15 +35,6 @@ def search_tree(tree: Tree, queries: Tree, n_queries: int, request: Request) -> 
     arguments = (queries.packets, queries.rows, n_queries, *tree, *request)
     cost = packet_nanoseconds(tree) + 100 * request.slots
     run_chunks(_search, -(-n_queries // WIDTH), *arguments, nanoseconds=cost)
-
-
-@inline
-def _spill(group: Group, out: Floats) -> None:
-    a, b, c, d = group
-    lanes.store(out, 0, a)
-    lanes.store(out, WIDTH, b)
-    lanes.store(out, 2 * WIDTH, c)
-    lanes.store(out, 3 * WIDTH, d)
 
 
 @jit
@@ -54,23 +55,19 @@ def _search(
     distances: Floats,
     neighbours: Rows | None,
 ) -> None:
-    totals, ids = lanes.empty(slots * WIDTH), lanes.empty(slots * WIDTH)
+    lists = make_shortlist(slots, np.bool_(neighbours is not None))
     stack = np.empty(STACK, np.uint32)
-    size, leaves, last = packets.shape[1] * WIDTH, len(boxes) // 2, (slots - 1) * WIDTH
+    size, leaves = packets.shape[1] * WIDTH, len(boxes) // 2
     span, found = packets_per_leaf(len(packets), leaves), lanes.empty(GROUP * WIDTH)
     for packet in range(start, stop):
         query, filled = packet * size, min(WIDTH, n_queries - packet * WIDTH)
-        worst = clear(totals, ids)
+        worst = clear(lists, neighbours)
         stack[0], top = 1, 1
         while top:
             top -= 1
             node = stack[np.uint32(top)]
             near = box_totals(queries, query, boxes, node, norm)[0] * slack
-            # Asking for a strict improvement keeps masses of equal rows from being searched.
-            if neighbours is None:
-                wanted = near < worst
-            else:
-                wanted = precedes(near, lanes.splat(first_rows[node]), worst, lanes.load(ids, last))
+            wanted = may_enter(lists, near, first_rows[node], worst, neighbours)
             if not lanes.any_of(wanted):
                 continue
             if node < leaves:
@@ -86,29 +83,22 @@ def _search(
                     a, b, c, d = group
                     least = lanes.minimum(lanes.minimum(a, b), lanes.minimum(c, d))
                     if lanes.any_of(least <= worst):
-                        worst = offer(totals, ids, group, rows, place, neighbours)
+                        worst = offer(lists, group, rows, place, neighbours)
                 continue
             waiting = lanes.flags(wanted)
             while waiting:
                 lane, waiting = lanes.lowest_flag(waiting), waiting & waiting - 1
                 for other in range(first, end, GROUP):
                     group = totals_of_one(queries, query + lane, packets, other, norm)
-                    hits = flags_within(group, lanes.broadcast(totals, last + lane))
+                    hits = flags_within(group, lanes.broadcast(lists.bounds, lane))
                     if hits:
-                        _spill(group, found)
+                        store_group(found, 0, group)
                     while hits:
                         hit, hits = np.uint32(lanes.lowest_flag(hits)), hits & hits - 1
-                        row = float(rows[np.uint64(other * WIDTH + hit)])
-                        insert(totals, ids, lane, WIDTH, found[hit], row, neighbours)
-            worst = lanes.load(totals, last)
+                        row = rows[np.uint64(other * WIDTH + hit)]
+                        offer_one(lists, lane, found[hit], row, neighbours)
+            worst = lanes.load(lists.bounds, 0)
+        finish(lists, neighbours)
         for lane in range(filled):
-            report(
-                totals,
-                ids,
-                lane,
-                WIDTH,
-                query_rows[packet * WIDTH + lane],
-                norm,
-                distances,
-                neighbours,
-            )
+            row = query_rows[packet * WIDTH + lane]
+            report(lists.totals, lists.ids, lane, WIDTH, row, norm, distances, neighbours)

@@ -1,0 +1,86 @@
+"""What a search is asked for, and the exact lists from which its answers are written.
+
+A list holds one query's nearest totals in order, and ``ids`` the matching row numbers. Several
+lists are interleaved: each has a lane, and its slots lie ``stride`` apart.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mireg.kernels.arrays import Floats, Rows
+from mireg.kernels.compiler import inline
+from mireg.kernels.lanes import Lanes, Mask
+from mireg.kernels.norms import Norm, distance_of
+
+
+class Request(NamedTuple):
+    """What a search should find.
+
+    Attributes:
+        slots: How many nearest rows to keep, the query's own row included if it is among them.
+        slack: A box is passed over once this multiple of its total cannot beat the last slot.
+        norm: The norm.
+        distances: Output, one row per query: the last slot, or with ``neighbours`` all of them.
+        neighbours: Output for the rows' numbers without the query's own, or None. Kernels are
+            compiled apart for None, with nothing in them about rows.
+    """
+
+    slots: int
+    slack: float
+    norm: Norm
+    distances: Floats
+    neighbours: Rows | None
+
+
+@inline
+def precedes(total: Lanes, row: Lanes, other_total: Lanes, other_row: Lanes) -> Mask:
+    """Where a candidate is nearer than another. Equal distances go to the lower row."""
+    return (total < other_total) | ((total == other_total) & (row < other_row))
+
+
+@inline
+def insert_total(totals: Floats, lane: int, stride: int, total: float) -> None:
+    """Offer a total to one list, with no branch."""
+    for slot in range(np.uint64(lane), np.uint64(len(totals)), np.uint64(stride)):
+        totals[slot], total = min(totals[slot], total), max(totals[slot], total)
+
+
+@inline
+def insert_row(
+    totals: Floats, ids: Floats, lane: int, stride: int, total: float, row: float
+) -> None:
+    """Offer a row and its total to one list."""
+    place = len(totals) + lane
+    while place >= stride:
+        before = np.uint64(place - stride)
+        if not precedes(total, row, totals[before], ids[before]):
+            break
+        if place < len(totals):
+            totals[np.uint64(place)], ids[np.uint64(place)] = totals[before], ids[before]
+        place -= stride
+    if place < len(totals):
+        totals[np.uint64(place)], ids[np.uint64(place)] = total, row
+
+
+@inline
+def report(
+    totals: Floats,
+    ids: Floats,
+    lane: int,
+    stride: int,
+    row: np.uint32,
+    norm: Norm,
+    distances: Floats,
+    neighbours: Rows | None,
+) -> None:
+    """Write one list as the answer for the query ``row``."""
+    if neighbours is None:
+        distances[row, 0] = distance_of(totals[np.uint64(len(totals) - stride + lane)], norm)
+        return
+    own_passed = False
+    for place in range(neighbours.shape[1]):
+        own_passed |= ids[np.uint64(place * stride + lane)] == row
+        slot = np.uint64((place + own_passed) * stride + lane)
+        distances[row, place] = distance_of(totals[slot], norm)
+        neighbours[row, place] = np.uint32(ids[slot])
