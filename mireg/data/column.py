@@ -138,11 +138,14 @@ class Variable:
         codes = joint_codes(column.values for column in self.columns)
         return Column(", ".join(self.names), codes, is_label=True)
 
-    @lazy
+    @property
     def with_labels_merged(self) -> "Variable":
         """The same information, with all label columns joined into one."""
+        # Caching self would be a cycle, and its arrays would wait for the garbage collector.
+        return self if sum([column.is_label for column in self.columns]) < 2 else self._merged
+
+    @lazy
+    def _merged(self) -> "Variable":
         labelled = [column for column in self.columns if column.is_label]
-        if len(labelled) < 2:
-            return self
         numeric = [column for column in self.columns if not column.is_label]
         return Variable([*numeric, Variable(labelled).as_one_label])

@@ -1,6 +1,8 @@
 """The measures' options, results and refusals."""
 
+import gc
 import math
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -179,3 +181,18 @@ def test_the_last_bits_of_a_reading_are_no_divergence(step):
     first, second = (step * X).round() / 10, (step * Y).round()
     assert mireg.js_divergence(first, second * 0.1).value < 0.02
     assert mireg.js_divergence(first.astype(np.float32), second / 10).value < 0.02
+
+
+@pytest.mark.parametrize("method", ["auto", "ksg1", "gknn"])
+def test_an_estimate_frees_its_arrays_without_the_garbage_collector(method):
+    x, y = np.random.default_rng(0).standard_normal((2, 20_000)).round(2)
+    mireg.mutual_info(x, y, method=method, workers=1)
+    gc.disable()
+    tracemalloc.start()
+    try:
+        mireg.mutual_info(x, y, method=method, workers=1)
+        left = tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert left < x.nbytes / 4
