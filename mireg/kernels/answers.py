@@ -1,16 +1,17 @@
 """What a search is asked for, and the exact lists from which its answers are written.
 
-A list holds one query's nearest totals in order, and ``ids`` the matching row numbers. Several
-lists are interleaved: each has a lane, and its slots lie ``stride`` apart.
+A list holds one query's nearest totals in order, and ``ids`` the matching row numbers. Eight
+lists are interleaved, one in each lane.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from mireg.kernels import lanes
 from mireg.kernels.arrays import Floats, Rows
 from mireg.kernels.compiler import inline
-from mireg.kernels.lanes import Lanes, Mask
+from mireg.kernels.lanes import WIDTH, Lanes, Mask
 from mireg.kernels.norms import Norm, distance_of
 
 
@@ -40,27 +41,35 @@ def precedes(total: Lanes, row: Lanes, other_total: Lanes, other_row: Lanes) -> 
 
 
 @inline
-def insert_total(totals: Floats, lane: int, stride: int, total: float) -> None:
+def insert_total(totals: Floats, lane: int, total: float) -> None:
     """Offer a total to one list, with no branch."""
-    for slot in range(np.uint64(lane), np.uint64(len(totals)), np.uint64(stride)):
+    for slot in range(np.uint64(lane), np.uint64(len(totals)), np.uint64(WIDTH)):
         totals[slot], total = min(totals[slot], total), max(totals[slot], total)
 
 
 @inline
-def insert_row(
-    totals: Floats, ids: Floats, lane: int, stride: int, total: float, row: float
-) -> None:
+def insert_row(totals: Floats, ids: Floats, lane: int, total: float, row: float) -> None:
     """Offer a row and its total to one list."""
     place = len(totals) + lane
-    while place >= stride:
-        before = np.uint64(place - stride)
+    while place >= WIDTH:
+        before = np.uint64(place - WIDTH)
         if not precedes(total, row, totals[before], ids[before]):
             break
         if place < len(totals):
             totals[np.uint64(place)], ids[np.uint64(place)] = totals[before], ids[before]
-        place -= stride
+        place -= WIDTH
     if place < len(totals):
         totals[np.uint64(place)], ids[np.uint64(place)] = total, row
+
+
+@inline
+def expect(row: np.uint32, distances: Floats, neighbours: Rows | None) -> None:
+    """Start fetching the memory that `report` will write a query's neighbours to."""
+    if neighbours is not None:
+        k = neighbours.shape[1]
+        for place in range(row * k, (row + 1) * k + WIDTH - 1, WIDTH):
+            lanes.prefetch(distances, min(place, (row + 1) * k - 1))
+            lanes.prefetch(neighbours, min(place, (row + 1) * k - 1))
 
 
 @inline
@@ -68,7 +77,6 @@ def report(
     totals: Floats,
     ids: Floats,
     lane: int,
-    stride: int,
     row: np.uint32,
     norm: Norm,
     distances: Floats,
@@ -76,11 +84,11 @@ def report(
 ) -> None:
     """Write one list as the answer for the query ``row``."""
     if neighbours is None:
-        distances[row, 0] = distance_of(totals[np.uint64(len(totals) - stride + lane)], norm)
+        distances[row, 0] = distance_of(totals[np.uint64(len(totals) - WIDTH + lane)], norm)
         return
     own_passed = False
     for place in range(neighbours.shape[1]):
-        own_passed |= ids[np.uint64(place * stride + lane)] == row
-        slot = np.uint64((place + own_passed) * stride + lane)
+        own_passed |= ids[np.uint64(place * WIDTH + lane)] == row
+        slot = np.uint64((place + own_passed) * WIDTH + lane)
         distances[row, place] = distance_of(totals[slot], norm)
         neighbours[row, place] = np.uint32(ids[slot])

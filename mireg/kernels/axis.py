@@ -13,9 +13,9 @@ from mireg.kernels.compiler import inline, jit
 from mireg.kernels.sorting import sort_rows
 from mireg.kernels.threads import run_chunks, side_by_side
 
-FAN_BITS = 4
+FAN_BITS = 3
 FAN = 1 << FAN_BITS
-_SPACING_SAMPLES = 32
+_SPACING_SAMPLES, _TRIMMED = 32, 2
 
 
 class Grid(NamedTuple):
@@ -42,22 +42,22 @@ class Ladder:
 
     @lazy
     def rungs(self) -> tuple[Floats, Counts]:
-        """A 16-way search tree in one array, and where each of its levels starts.
+        """An 8-way search tree in one array, and where each of its levels starts.
 
-        Level 0 is -inf and then the values; each further level is every 16th entry of the one
-        before. All end in enough +inf for a window of 16 to start anywhere.
+        Level 0 is -inf and then the values; each further level is every 8th entry of the one
+        before. All end in enough +inf for a window of 8 to start anywhere.
         """
         return _build_rungs(self.values)
 
     @lazy
     def spread(self) -> tuple[float, float]:
         """The length that the values would cover at their typical spacing, and its unevenness."""
-        n = len(self.values)
-        window = max(1, math.isqrt(n) // 2)
-        starts = np.arange(_SPACING_SAMPLES) * (n - 1 - window) // (_SPACING_SAMPLES - 1)
-        spans = sorted((self.values[starts + window] - self.values[starts]).tolist())
-        narrow, typical, wide = (spans[_SPACING_SAMPLES * share // 8] for share in (1, 4, 6))
-        return typical * n / window, wide / narrow if narrow else math.inf
+        return _measure_spread(self.values)
+
+    @lazy
+    def magnitude(self) -> float:
+        """The largest absolute value."""
+        return float(max(-self.values[0], self.values[-1]))
 
 
 class Axis:
@@ -99,12 +99,6 @@ class Axis:
         """Each row's place in ``order``."""
         return invert(self.order)
 
-    @property
-    def magnitude(self) -> float:
-        """The largest absolute value."""
-        ordered = self.ladder.values
-        return float(max(-ordered[0], ordered[-1]))
-
 
 def index_axes(axes: Sequence[Axis]) -> None:
     """Sort and rank the axes that still need it, side by side."""
@@ -143,6 +137,19 @@ def _gather(start: int, stop: int, source: NDArray[Any], places: Rows, taken: ND
 def _invert(permutation: Rows, inverse: Rows) -> None:
     for index in range(len(permutation)):
         inverse[permutation[index]] = index
+
+
+def _measure_spread(values: Floats) -> tuple[float, float]:
+    n = len(values)
+    window = max(1, math.isqrt(n) // 2)
+    starts = np.arange(_SPACING_SAMPLES) * (n - 1 - window) // (_SPACING_SAMPLES - 1)
+    spans = sorted((values[starts + window] - values[starts]).tolist())
+    narrow, wide = spans[_SPACING_SAMPLES // 8], spans[_SPACING_SAMPLES * 6 // 8]
+    # An atom's rows are packed far closer than the rest, and a median would suit only one kind.
+    # This mean falls between the two, and nearer the wide spacing, whose rows suffer more.
+    usual = [span for span in spans[_TRIMMED:-_TRIMMED] if span > 0]
+    typical = sum([s**0.75 for s in usual]) / sum([s**-0.25 for s in usual]) if usual else 0.0
+    return typical * n / window, wide / narrow if narrow else math.inf
 
 
 def _build_grid(values: Floats) -> Grid | None:

@@ -81,8 +81,9 @@ def _locate_on_grid(
     last_cell = float(len(entries) - 1)
     for rank in range(np.uint64(start), np.uint64(stop)):
         centre, limit = rungs[rank + np.uint64(1)], limit_of(radii[rank], strict, None)
-        ahead = rungs[np.uint64(min(int(np.int64(rank)) + _AHEAD, len(radii)))]
-        lanes.prefetch(entries, np.uint32((ahead - origin) * cells_per_unit))
+        if not rank % np.uint64(WIDTH):
+            ahead = rungs[np.uint64(min(int(np.int64(rank)) + _AHEAD, len(radii)))]
+            lanes.prefetch(entries, np.uint32((ahead - origin) * cells_per_unit))
         reach = max(limit, 0.0)
         low = entries[np.uint32(max((centre - reach - origin) * cells_per_unit, 0.0))]
         high = entries[np.uint32(min((centre + reach - origin) * cells_per_unit, last_cell))]
@@ -138,9 +139,7 @@ def _locate(
                 limit = lanes.maximum(lanes.broadcast(limits, i), 0.0)
                 high, low = highs[i], lows[i]
                 up = lanes.count(lanes.load(rungs, base + high) - centre <= limit)
-                up += lanes.count(lanes.load(rungs, base + high + WIDTH) - centre <= limit)
                 down = lanes.count(centre - lanes.load(rungs, base + low) > limit)
-                down += lanes.count(centre - lanes.load(rungs, base + low + WIDTH) > limit)
                 highs[i], lows[i] = (high + up - 1) << widen, (low + down - 1) << widen
         for i in range(size):
             rank = np.uint64(first + i)

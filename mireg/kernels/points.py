@@ -58,6 +58,11 @@ class Points:
         return np.stack([axis.values for axis in self.axes], axis=1)
 
     @lazy
+    def magnitude(self) -> float:
+        """The largest absolute value."""
+        return max([axis.ladder.magnitude for axis in self.axes])
+
+    @lazy
     def tree(self) -> Tree:
         return build_tree(self.axes)
 

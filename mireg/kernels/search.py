@@ -16,7 +16,6 @@ from mireg.kernels.memory import require_memory
 from mireg.kernels.norms import Norm, choose_norm, safe_exponent
 from mireg.kernels.points import Points, as_points, join
 from mireg.kernels.sieve import count_in_sieve
-from mireg.kernels.sieve_search import search_sieve
 from mireg.kernels.sorting import sort_rows, writable
 from mireg.kernels.strip_search import search_strips
 from mireg.kernels.threads import run_chunks
@@ -65,10 +64,10 @@ def kth_distance(
         return chosen
     if rows is not None:
         queries = points.take(rows)
-    elif queries is None and points.width == 1 and points.axes[0].magnitude < 1e300:
+    elif queries is None and points.width == 1 and points.magnitude < 1e300:
         return kth_distance_on_line(points.axes[0], slots - 1)
     outside = None if queries is None else as_points(queries)
-    distances = np.empty((len(outside or points), 1))
+    distances = np.empty(((outside or points).n, 1))
     _search(points, outside, slots, p, tau, distances, None)
     return distances[:, 0]
 
@@ -108,9 +107,10 @@ def count_within(
     """
     points = as_points(points)
     queries = None if rows is None else points.take(rows)
-    n_queries = len(queries or points)
-    radii = writable(np.full(n_queries, radii) if np.isscalar(radii) else radii, np.float64)
-    if radii.shape != (n_queries,) or not radii.min() >= 0:
+    n_queries = (queries or points).n
+    radii = np.asarray(radii)
+    radii = writable(radii if radii.ndim else np.full(n_queries, radii), np.float64)
+    if radii.shape != (n_queries,) or not _none_negative(radii):
         raise InputError(f"Expected {n_queries} radii, none of them negative or NaN.")
     norm, strict = choose_norm(p, points.width), bool(strict)
     exponent = _exponent(points, queries, norm)
@@ -148,6 +148,15 @@ def farthest(points: Points | ArrayLike, neighbours: Rows) -> Floats:
 
 
 @jit
+def _none_negative(radii: Floats) -> bool:
+    """Also false on a NaN. NumPy's reductions take longer to start than a small count."""
+    valid = True
+    for index in range(len(radii)):
+        valid &= radii[index] >= 0
+    return valid
+
+
+@jit
 def _extend(start: int, stop: int, values: Floats, neighbours: Rows, reach: Floats) -> None:
     for row in range(np.uint64(start), np.uint64(stop)):
         widest = reach[row]
@@ -162,7 +171,7 @@ def _set_apart(points: Points, groups: NDArray[Any], k: int) -> Points:
         raise InputError(f"Expected a group code from 0 for each of the {points.n} rows.")
     sizes = np.bincount(groups)
     _slots(k, int(sizes[sizes > 0].min()), own_rows=True)
-    spacing = 4 * sum(axis.magnitude for axis in points.axes) or 1.0
+    spacing = 4 * sum(axis.ladder.magnitude for axis in points.axes) or 1.0
     ordered = Ladder(np.repeat(spacing * np.arange(len(sizes)), sizes))
     return Points.from_axes([Axis.from_sorted(sort_rows(groups).order, ordered)])
 
@@ -177,8 +186,8 @@ def _slots(k: int, n: int, *, own_rows: bool) -> int:
 
 
 def _exponent(points: Points, queries: Points | None, norm: Norm) -> int:
-    axes = points.axes + (queries.axes if queries else ())
-    return safe_exponent(max([axis.magnitude for axis in axes]), norm)
+    magnitude = points.magnitude if queries is None else max(points.magnitude, queries.magnitude)
+    return safe_exponent(magnitude, norm)
 
 
 def _search(
@@ -198,12 +207,8 @@ def _search(
     exponent = _exponent(points, queries, norm)
     points, queries = points.scaled(exponent), queries and queries.scaled(exponent)
     request = Request(slots, (1.0 + tau) ** (norm or 1), norm, distances, neighbours)
-    answered = False
-    if queries is None and points.width == 2:
-        answered = search_strips(points.axes[0], points.axes[1], request)
-    elif queries is None and norm is None:
-        answered = search_sieve(points, request)
-    if not answered:
+    in_strips = queries is None and points.width == 2
+    if not (in_strips and search_strips(points.axes[0], points.axes[1], request)):
         search_tree(*_trees(points, queries), len(distances), request)
     if exponent:
         np.ldexp(distances, -exponent, out=distances)

@@ -95,7 +95,7 @@ def may_enter(
     if lists.state[_SETTLED]:
         last = len(lists.totals) - WIDTH
         total, row = lanes.load(lists.totals, last), lanes.load(lists.ids, last)
-        return wanted & precedes(least, lanes.splat(first_row), total, row)
+        return wanted & precedes(least, lanes.splat(float(first_row)), total, row)
     return wanted
 
 
@@ -121,12 +121,12 @@ def offer_one(
 ) -> None:
     """Offer one candidate to one lane."""
     if neighbours is None:
-        insert_total(lists.totals, lane, WIDTH, total)
+        insert_total(lists.totals, lane, total)
         return
     entry = _reserve(lists, 1)
     lanes.store(lists.log_totals, entry * WIDTH, np.inf)
     lists.log_totals[np.uint64(entry * WIDTH + lane)], lists.log_rows[np.uint64(entry)] = total, row
-    insert_total(lists.keys, lane, WIDTH, lanes.first(_key(lanes.splat(total), entry)))
+    insert_total(lists.keys, lane, lanes.first(_key(lanes.splat(total), entry)))
     last = lists.keys[np.uint64(len(lists.totals) - WIDTH + lane)]
     lists.bounds[np.uint64(lane)] = lanes.first(_ceiling(lanes.splat(last)))
 
@@ -185,7 +185,7 @@ def _settle(lists: Shortlist) -> None:
         while waiting:
             lane, waiting = lanes.lowest_flag(waiting), waiting & waiting - 1
             total = lists.log_totals[np.uint64(entry * WIDTH + lane)]
-            insert_row(lists.totals, lists.ids, lane, WIDTH, total, row)
+            insert_row(lists.totals, lists.ids, lane, total, row)
     lists.state[_LOGGED], lists.state[_SETTLED] = 0, 1
 
 

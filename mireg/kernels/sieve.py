@@ -41,7 +41,7 @@ class Slabs(NamedTuple):
     reaches: Rows
 
 
-def build_slabs(axes: Sequence[Axis], radii: Floats, strict: bool) -> tuple[Slabs, Rows, float]:
+def _build_slabs(axes: Sequence[Axis], radii: Floats, strict: bool) -> tuple[Slabs, Rows, float]:
     """The slabs, the row at each of their places, and how many blocks a query meets on average."""
     n, width = len(radii), len(axes)
     spans = side_by_side(lambda axis: spans_on_line(axis, radii, strict), axes, 6 * n)
@@ -63,7 +63,7 @@ def build_slabs(axes: Sequence[Axis], radii: Floats, strict: bool) -> tuple[Slab
 def count_in_sieve(axes: Sequence[Axis], radii: Floats, strict: bool) -> Counts | None:
     """How many other rows lie within each radius, or None if a tree would be quicker."""
     n, width = len(radii), len(axes)
-    slabs, order, blocks_met = build_slabs(axes, radii, strict)
+    slabs, order, blocks_met = _build_slabs(axes, radii, strict)
     if blocks_met > 100 * 2.0 ** min(width, 30):
         return None
     tallies: dict[int, NDArray[np.int32]] = {}
@@ -77,13 +77,6 @@ def count_in_sieve(axes: Sequence[Axis], radii: Floats, strict: bool) -> Counts 
     counts = np.empty(n, np.int64)
     counts[order] = np.maximum(sum(tallies.values()) - 1, 0)
     return counts
-
-
-@jit
-def empty_tables(n: int, width: int) -> tuple[Words, Words]:
-    """Room for `index_block`'s directory and sets."""
-    below = lanes.empty(width * (BLOCK + 1) * WIDTH).view(np.uint64)
-    return np.empty((width, n // 32 + 1), np.uint64), below.reshape(width, BLOCK + 1, WIDTH)
 
 
 @jit
@@ -131,7 +124,7 @@ def _members_below(directory: Words, column: int, rank: np.uint32) -> int:
 
 
 @inline
-def index_block(ranks: Rows, first: int, end: int, directory: Words, below: Words) -> None:
+def _index_block(ranks: Rows, first: int, end: int, directory: Words, below: Words) -> None:
     """Fill the block's tables.
 
     A directory entry covers 32 ranks: a bit for each that is a member, and above those the number
@@ -170,7 +163,7 @@ def _in_span(spans: Rows, query: np.uint32, column: int, directory: Words, below
 
 
 @inline
-def rows_within(spans: Rows, query: np.uint32, directory: Words, below: Words) -> Bits:
+def _rows_within(spans: Rows, query: np.uint32, directory: Words, below: Words) -> Bits:
     """The set of the indexed block's rows that lie in all of a query's spans."""
     within = _in_span(spans, query, 0, directory, below)
     for column in range(1, spans.shape[1]):
@@ -179,14 +172,12 @@ def rows_within(spans: Rows, query: np.uint32, directory: Words, below: Words) -
 
 
 @inline
-def list_queries(
-    spans: Rows, reaches: Rows, start: int, stop: int, first: int, end: int, queries: Rows
-) -> int:
-    """List the places from start to stop that reach the block from first to end; count them."""
+def _list_queries(spans: Rows, reaches: Rows, first: int, end: int, queries: Rows) -> int:
+    """List the places that reach the block from first to end, and count them."""
     met = 0
-    for bunch in range(start // _BUNCH, -(-stop // _BUNCH)):
+    for bunch in range(len(reaches)):
         if reaches[bunch, 0] < end and reaches[bunch, 1] > first:
-            low, high = max(start, bunch * _BUNCH), min(stop, (bunch + 1) * _BUNCH)
+            low, high = bunch * _BUNCH, min(len(spans), (bunch + 1) * _BUNCH)
             for place in range(np.uint64(low), np.uint64(high)):
                 queries[np.uint32(met)] = place
                 met += (spans[place, 0, 0] < end) & (spans[place, 0, 1] > first)
@@ -198,11 +189,12 @@ def _count(
     start: int, stop: int, ranks: Rows, spans: Rows, reaches: Rows, tally: NDArray[np.int32]
 ) -> None:
     n, width = ranks.shape
-    directory, below = empty_tables(n, width)
+    directory = np.empty((width, n // 32 + 1), np.uint64)
+    below = lanes.empty(width * (BLOCK + 1) * WIDTH).view(np.uint64).reshape(width, -1, WIDTH)
     queries = np.empty(n + 1, np.uint32)
     for block in range(start, stop):
         first, end = block * BLOCK, min(n, (block + 1) * BLOCK)
-        index_block(ranks, first, end, directory, below)
-        for index in range(list_queries(spans, reaches, 0, n, first, end, queries)):
+        _index_block(ranks, first, end, directory, below)
+        for index in range(_list_queries(spans, reaches, first, end, queries)):
             query = queries[index]
-            tally[query] += lanes.count_bits(rows_within(spans, query, directory, below))
+            tally[query] += lanes.count_bits(_rows_within(spans, query, directory, below))

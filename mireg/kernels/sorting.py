@@ -61,7 +61,7 @@ def sort_rows(values: NDArray[Any]) -> Sorted:
 def writable(values: ArrayLike, dtype: Any) -> NDArray[Any]:
     """A contiguous, writable array. Any other kind would make numba compile a kernel again."""
     array = np.ascontiguousarray(values, dtype)
-    return array if array.flags.writeable and array.flags.aligned else array.copy()
+    return array if array.flags.behaved else array.copy()
 
 
 def joint_codes(columns: Iterable[ArrayLike]) -> Counts:

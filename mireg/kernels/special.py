@@ -1,6 +1,7 @@
 """The special functions that neighbour formulas share."""
 
 import math
+from functools import lru_cache
 from typing import Any, overload
 
 import numpy as np
@@ -24,12 +25,17 @@ def digamma(counts: NDArray[np.integer[Any]], *, plus: int = 0) -> Floats: ...
 def digamma(counts: int | NDArray[np.integer[Any]], *, plus: int = 0) -> float | Floats:
     """The digamma function ψ(count + plus) of a whole number, or of each in an array."""
     if not isinstance(counts, np.ndarray):
-        return float(special.digamma(float(counts + plus)))
+        return _digamma_of_one(counts + plus)
     if counts.dtype.kind not in "iu":
         raise InputError(f"digamma takes whole numbers, not {counts.dtype}.")
     flat, values = writable(counts, np.int64).ravel(), np.empty(counts.shape)
     run_chunks(_digamma, len(flat), flat, plus, _DIGAMMA, values.ravel(), nanoseconds=1)
     return values
+
+
+@lru_cache(maxsize=64)
+def _digamma_of_one(count: int) -> float:
+    return float(special.digamma(float(count)))
 
 
 @jit

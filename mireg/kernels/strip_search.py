@@ -7,7 +7,7 @@ until nothing nearer can follow.
 import numpy as np
 
 from mireg.kernels import lanes
-from mireg.kernels.answers import Request, report
+from mireg.kernels.answers import Request, expect, report
 from mireg.kernels.arrays import Counts, Floats, Rows
 from mireg.kernels.axis import Axis, gather
 from mireg.kernels.compiler import inline, jit
@@ -109,7 +109,7 @@ def _search(
     neighbours: Rows | None,
 ) -> bool:
     """Search for every ``stride``-th packet that starts among the given ranks, within budget."""
-    lists = make_shortlist(slots, np.bool_(neighbours is not None))
+    lists = make_shortlist(slots, neighbours is not None)
     home, rank, last_entries = 0, start, np.zeros(len(cuts), np.int64)
     while True:
         while rank < stop and rank >= cuts[home + 1]:
@@ -125,6 +125,8 @@ def _search(
         packet = place_of(rank - overlap, home)
         x, y = lanes.gather(ordered, ranks, packet), lanes.load(along, packet)
         middle = along[np.uint64(packet + WIDTH // 2)]
+        for lane in range(WIDTH):
+            expect(names[np.uint64(packet + lane)], distances, neighbours)
         worst = clear(lists, neighbours)
         entry, gap, left, right = packet + WIDTH // 2, lanes.splat(0.0), home - 1, home + 1
         low, high = place_of(cuts[home], home), place_of(cuts[home + 1], home)
@@ -166,7 +168,7 @@ def _search(
         finish(lists, neighbours)
         for lane in range(overlap, WIDTH):
             row = names[np.uint64(packet + lane)]
-            report(lists.totals, lists.ids, lane, WIDTH, row, norm, distances, neighbours)
+            report(lists.totals, lists.ids, lane, row, norm, distances, neighbours)
         if budget < 0:
             return False
         rank += stride * WIDTH - overlap

@@ -44,7 +44,8 @@ def build_strips(across: Axis, along: Axis, area: float) -> Strips:
     entries = np.zeros((blocks, count), np.uint32)
     strips = Strips(np.empty(size), np.empty(size, np.uint32), ordered, cuts)
     arrivals = (gather(across.ranks, along.order), octets, cuts, entries, block_bits)
-    run_chunks(_tally, blocks - 1, *arrivals, nanoseconds=n / blocks)
+    if blocks > 1:
+        run_chunks(_tally, blocks - 1, *arrivals, nanoseconds=n / blocks)
     _open_strips(cuts, entries, strips.along, strips.ranks)
     arguments = (*arrivals, along.ladder.values, strips.along, strips.ranks)
     run_chunks(_deal, blocks, *arguments, nanoseconds=3 * n / blocks)

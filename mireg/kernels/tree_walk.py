@@ -54,6 +54,18 @@ def totals_of_one(queries: Floats, query: int, packets: Floats, packet: int, nor
 
 
 @inline
+def totals_of_packet(queries: Floats, query: int, packets: Floats, packet: int) -> Lanes:
+    """The max-norm distances from the one query at a flat position to one packet of rows."""
+    size, total = packets.shape[1] * WIDTH, lanes.splat(0.0)
+    for offset in range(0, size, WIDTH):
+        gaps = lanes.load(packets, packet * size + offset) - lanes.broadcast(
+            queries, query + offset
+        )
+        total = lanes.maximum(total, abs(gaps))
+    return total
+
+
+@inline
 def flags_within(group: Group, limit: Lanes) -> int:
     """One bit for each of a group's 32 totals that is at most the limit."""
     a, b, c, d = group

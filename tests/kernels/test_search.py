@@ -93,7 +93,7 @@ def test_matches_brute_force_in_many_columns(shape):
     check_all_questions(SHAPES[shape](np.random.default_rng(1), (1101, 17)), 4, np.inf)
 
 
-def test_many_columns_over_several_tiles():
+def test_many_columns_over_many_sheets():
     values = np.random.default_rng(7).standard_normal((9000, 17))
     distances, neighbours = kernels.nearest(values, 3)
     np.testing.assert_array_equal(kernels.kth_distance(values, 3), distances[:, -1])
@@ -218,3 +218,36 @@ def test_permuted_points_answer_as_reordered_rows():
 def test_bad_input_names_its_cause(call, cause):
     with pytest.raises(InputError, match=cause):
         call()
+
+
+@pytest.mark.parametrize("p", [np.inf, 2])
+@pytest.mark.parametrize("width", [2, 3, 6])
+def test_distances_that_differ_in_their_last_bits_are_told_apart(p, width):
+    rng = np.random.default_rng(8)
+    values = rng.integers(0, 6, (700, width)) + 1e-14 * rng.integers(0, 50, (700, width))
+    check_all_questions(values, 20, p)
+
+
+@pytest.mark.parametrize("k", [7, 8, 60, 699])
+@pytest.mark.parametrize("shape", ["normal", "lattice"])
+@pytest.mark.parametrize("width", [2, 5])
+def test_long_lists_match_brute_force(k, shape, width):
+    check_all_questions(SHAPES[shape](np.random.default_rng(9), (700, width)), k, np.inf)
+
+
+@pytest.mark.parametrize("far", [2.0**6, 2.0**40, 1e300])
+def test_clusters_whose_sketch_codes_wrap_or_saturate(far):
+    rng = np.random.default_rng(10)
+    values = rng.standard_normal((900, 5)) + far * rng.integers(-1, 2, (900, 1))
+    values[:3] *= 1000
+    check_all_questions(values, 3, np.inf)
+
+
+@pytest.mark.parametrize("m", [5, 600])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_outside_queries_through_the_sketch(m, shape):
+    rng = np.random.default_rng(11)
+    values, queries = np.split(SHAPES[shape](rng, (1500 + m, 6)), [1500])
+    queries[0] += 1e6
+    expected = np.sort(all_distances(queries, values, np.inf), axis=1)[:, 3]
+    np.testing.assert_array_equal(kernels.kth_distance(values, 4, queries=queries), expected)

@@ -22,7 +22,8 @@ def mutual_info(x: kernels.Points, y: kernels.Points, *, k: int, alpha: float) -
             "Some rows lie on an exactly straight line with their neighbours, so the rotated box "
             "has no area. Use ksg1, or gao for tied values."
         )
-    terms -= np.log(ratios) * (ratios < alpha)
+    thin = np.flatnonzero(ratios < alpha)
+    terms[thin] -= np.log(ratios[thin])
     return terms
 
 
