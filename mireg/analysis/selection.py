@@ -86,7 +86,7 @@ class _Search:
         left = self.left
         singles = self._gains([(position,) for position in left])
         doubles = self._gains([pair for pair in pairs if set(pair) <= set(left)])
-        gains = singles | doubles
+        gains = {group: gain * self._share(group) for group, gain in (singles | doubles).items()}
         contenders = [max(each, key=gains.__getitem__) for each in (singles, doubles) if each]
         for group in sorted(contenders, key=lambda group: -gains[group] / len(group)):
             rivals = math.comb(len(left), len(group))
@@ -116,7 +116,17 @@ class _Search:
         alone = {single: gain for (single,), gain in part._gains([(i,) for i in left]).items()}
         together = part._gains(list(combinations(left, 2)))
         extra = {p: g - sum(max(alone[i], 0) for i in p) for p, g in together.items()}
-        return sorted(extra, key=lambda pair: -extra[pair])[:SHORTLISTED_PAIRS]
+        return sorted(extra, key=lambda pair: -extra[pair] * part._share(pair))[:SHORTLISTED_PAIRS]
+
+    def _share(self, group: Group) -> float:
+        """The share of rows that the group leaves complete, and so tells anything about.
+
+        Without it, a nearly empty feature could win and leave later steps no rows to go on.
+        """
+        columns = [self.features[position].columns[0] for position in (*self.chosen, *group)]
+        gaps = [column.missing for column in columns if column.missing is not None]
+        lost = np.count_nonzero(np.logical_or.reduce(gaps))
+        return 1 - int(lost) / (self.target.n + 1)  # Never 0, as a gain may be minus infinity.
 
     def _gains(self, groups: list[Group]) -> dict[Group, float]:
         known = self._known(())

@@ -11,6 +11,7 @@ from mireg.errors import InputError, unknown_name
 _NAME = "table"
 _ID_NAME = re.compile(
     r"(?i:(.*[ _.-])?id|idx|index|key|row|rowid|row[ _.-]?n\w*|unnamed: \d+|#)|.*[a-z]I[dD]"
+    r"|\(column 1\)"  # The file reader's name for the index that pandas and R save without one.
 )
 
 
@@ -25,7 +26,8 @@ def _is_row_id(column: Column) -> bool:
     """
     if column.is_label or column.tick is not None or not _ID_NAME.fullmatch(column.name):
         return False
-    return not column.has_ties and bool((column.values % 1 == 0).all())
+    present = column if column.missing is None else column.take(~column.missing)
+    return bool(present.n and not present.has_ties and (present.values % 1 == 0).all())
 
 
 class Table:

@@ -7,6 +7,7 @@ from scipy import sparse
 
 import mireg
 from mireg.analysis.settings import NoEstimateWarning
+from mireg.data.files import read_table
 
 
 @pytest.fixture(scope="module")
@@ -177,3 +178,20 @@ def test_row_numbers_do_not_rank_in_a_file_sorted_by_the_target(name):
     scores = mireg.rank_features(table, target)["mi"]
     assert scores[name] == 0
     assert scores["year"] > scores["valid"] > 0.5
+
+
+def test_row_numbers_with_gaps_do_not_rank():
+    table = pd.DataFrame({"id": [None, None, *range(298)], "target": np.arange(300) // 10})
+    assert mireg.rank_features(table, "target")["mi"]["id"] == 0
+
+
+def test_a_nearly_empty_feature_does_not_end_the_selection():
+    a, b, noise = np.random.default_rng(0).normal(size=(3, 1000))
+    rare = np.where(np.arange(1000) < 40, a + b, np.nan)
+    ranking = mireg.rank_features({"a": a, "b": b, "rare": rare}, a + b + noise / 2, select=True)
+    assert set(ranking["step"].dropna().index) == {"a", "b"}
+
+
+def test_a_saved_index_does_not_rank(tmp_path):
+    pd.DataFrame({"target": np.arange(300) // 10}).to_csv(tmp_path / "sorted.csv")
+    assert mireg.rank_features(read_table(tmp_path / "sorted.csv"), "target")["mi"].tolist() == [0]
