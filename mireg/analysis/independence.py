@@ -66,7 +66,7 @@ def independence_test(
     given: Any = None,
     n_resamples: int = 999,
     null: str = "auto",
-    method: str = FAST_STATISTIC,
+    method: str | None = None,
     preprocess: str = "auto",
     base: float = math.e,
     nan_policy: str = "omit",
@@ -87,10 +87,14 @@ def independence_test(
             series against a month or an hour. ``"local"`` shuffles it among rows that are alike
             in the condition; ``"local+circular"`` and ``"local+blocks"`` are for series with a
             condition. ``"auto"`` chooses from the order of the rows.
+        method: The estimator behind the statistic. By default ``"ksg1"``, or ``"empirical"`` if
+            the rows fill a table of counts.
         progress: Whether long work shows a bar. By default, in a terminal or a notebook.
     """
     check_test(null, n_resamples, conditional=given is not None)
-    settings = Settings(method, params, preprocess, base, nan_policy, as_seed(rng))
+    settings = Settings(
+        method or FAST_STATISTIC, params, preprocess, base, nan_policy, as_seed(rng), not method
+    )
     data = {"x": x, "y": y} if given is None else {"x": x, "y": y, "given": given}
     with kernels.use_workers(workers):
         variables = [as_variable(values, role) for role, values in data.items()]
@@ -103,7 +107,7 @@ def independence_test(
         null=test.null.name,
         null_distribution=distribution / settings.unit,
         reason=test.null.reason,
-        method=method,
+        method=test.problem.estimator.name,
         params=dict(test.problem.settings),
         n=test.problem.n,
         n_dropped=test.problem.n_dropped,
@@ -133,7 +137,9 @@ class Resampling:
     ) -> "Resampling":
         problem = settings.problem(variables)
         x, y, *given = problem.variables
-        if given and problem.estimator.accepts == "any" and settings.preprocess != "none":
+        if (counting := settings.for_test_of(problem.variables)) is not settings:
+            problem = replace(counting.problem(problem.variables), n_dropped=problem.n_dropped)
+        elif given and problem.estimator.accepts == "any" and settings.preprocess != "none":
             marked = with_codes_as_labels(given[0], x, y)
             if marked is not given[0]:
                 problem = replace(settings.problem([x, y, marked]), n_dropped=problem.n_dropped)

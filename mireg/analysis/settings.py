@@ -12,7 +12,8 @@ from mireg.measures import Estimate, Problem, mutual_info, set_up
 from mireg.measures.options import nats_per_unit
 from mireg.registry import installed
 
-FAST_STATISTIC = "ksg1"
+FAST_STATISTIC, TABLE_STATISTIC = "ksg1", "empirical"
+ROWS_PER_CELL = 2
 
 
 class NoEstimateWarning(UserWarning):
@@ -21,7 +22,10 @@ class NoEstimateWarning(UserWarning):
 
 @dataclass(frozen=True)
 class Settings:
-    """The arguments of `mireg.mutual_info` that stay the same throughout an analysis."""
+    """The arguments of `mireg.mutual_info` that stay the same throughout an analysis.
+
+    ``is_stand_in`` says that mireg chose the method as a test's statistic, and may choose again.
+    """
 
     method: str
     params: Mapping[str, Any]
@@ -29,6 +33,7 @@ class Settings:
     base: float
     nan_policy: str
     seed: int
+    is_stand_in: bool = False
 
     def __post_init__(self) -> None:
         installed().estimators[self.method].settings(self.params)
@@ -45,7 +50,15 @@ class Settings:
             return self
         declared = installed().estimators[FAST_STATISTIC].settings({})
         shared = {k: v for k, v in self.params.items() if k in declared and v is not None}
-        return replace(self, method=FAST_STATISTIC, params=shared)
+        return replace(self, method=FAST_STATISTIC, params=shared, is_stand_in=True)
+
+    def for_test_of(self, variables: Sequence[Variable]) -> "Settings":
+        """In a well-filled table, counting's noise under the null is 1 / N, and KSG's 1 / √N."""
+        if not self.is_stand_in or self.params:
+            return self
+        cells = math.prod(variable.as_one_label.distinct for variable in variables)
+        is_filled = ROWS_PER_CELL * cells <= variables[0].n
+        return replace(self, method=TABLE_STATISTIC) if is_filled else self
 
     def problem(self, variables: Sequence[Variable]) -> Problem:
         return set_up(

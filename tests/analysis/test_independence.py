@@ -187,3 +187,16 @@ def test_numbered_subjects_are_not_mixed_with_their_neighbours():
     assert (found.pvalue > 0.05, found.n_dropped) == (True, 1)
     linked = mireg.independence_test(x, x + y, given=subject, method="auto", n_resamples=49)
     assert linked.pvalue <= 0.05
+
+
+def test_a_weak_link_in_a_table_of_counts_is_found():
+    rng = np.random.default_rng(0)
+    for _ in range(5):
+        treated, ward = rng.random(1000) < 0.5, rng.integers(3, size=1000)
+        cured = rng.random(1000) < 0.4 + 0.2 * treated
+        for given in (None, ward):
+            test = mireg.independence_test(treated, cured, given=given, n_resamples=99)
+            assert (test.pvalue, test.method) == (0.01, "empirical")
+        ranking = mireg.rank_features({"treated": treated}, cured, pvalues=True, n_resamples=99)
+        assert ranking["pvalue"]["treated"] == 0.01
+    assert mireg.independence_test(treated, cured, n_resamples=1, k=5).method == "ksg1"

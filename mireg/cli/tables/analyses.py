@@ -141,9 +141,9 @@ def test(
       mireg test penguins.csv -x bill_depth_mm -y body_mass_g
       mireg test seattle-weather.csv -x wind -y precipitation --given temp_max --plot null.png
     """
-    from mireg.analysis.settings import FAST_STATISTIC
-
-    arguments, chart = shared.arguments(FAST_STATISTIC), charts.Chart.at(plot, shared.log_base)
+    arguments, chart = shared.arguments(), charts.Chart.at(plot, shared.log_base)
+    if not shared.method:
+        del arguments["method"]
     require_columns(x=x, y=y)
     first, second, condition = shared.read_variables(x, y, given)
     result = mireg.independence_test(

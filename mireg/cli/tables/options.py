@@ -101,9 +101,9 @@ class Shared:
         except ValueError:
             raise InputError(f"--base must be a number or e, not {self.base!r}.") from None
 
-    def arguments(self, default_method: str = "auto") -> dict[str, Any]:
+    def arguments(self) -> dict[str, Any]:
         """The keywords for a measure or an analysis. A mistake shows before any file is read."""
-        method, params = parse_spelling(self.method or default_method)
+        method, params = parse_spelling(self.method or "auto")
         installed().estimators[method].settings(params)
         common = {"preprocess": self.preprocess, "rng": self.seed, "workers": self.workers}
         return {"method": method, "base": self.log_base, **common, **params}
