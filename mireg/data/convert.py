@@ -129,7 +129,8 @@ def _split_other(data: Any, name: str) -> Iterator[tuple[str, Any]]:
 
     pandas, arrow = sys.modules.get("pandas"), sys.modules.get("pyarrow")
     if pandas and isinstance(data, pandas.Index | pandas.api.extensions.ExtensionArray):
-        yield from _split(pandas.Series(data), name)
+        has_levels = isinstance(data, pandas.MultiIndex)
+        yield from _split(data.to_frame(index=False) if has_levels else pandas.Series(data), name)
         return
     if arrow and isinstance(data, arrow.Array | arrow.RecordBatch):
         data = arrow.chunked_array([data]) if isinstance(data, arrow.Array) else arrow.table(data)
@@ -150,7 +151,9 @@ def _array_from_list(data: Any, name: str) -> Any:
     except ValueError:
         raise InputError(f"The rows of {name} differ in length.") from None
     # NumPy writes numbers as text when any cell is text; keep each cell as it was given.
-    return np.array(data, dtype=object) if array.dtype.kind in "US" else array
+    # It also rounds long integers to floats beside a NaN.
+    is_rounded = array.dtype.kind == "f" and (np.abs(array) > np.float64(2**53)).any()
+    return np.array(data, dtype=object) if array.dtype.kind in "US" or is_rounded else array
 
 
 def _split_array(array: Any, name: str) -> Iterator[tuple[str, Any]]:
@@ -204,6 +207,8 @@ def _from_narwhals(name: str, series: Any, as_labels: bool) -> Column:
     dtype = series.dtype
     if dtype.is_nested():
         raise InputError(f"Column {name!r} holds {dtype}. Give each value a column of its own.")
+    if dtype in (narwhals.Int128, narwhals.UInt128):  # NumPy has no such type.
+        return column_from_array(name, np.array(series.to_list(), dtype=object), as_labels)
     if dtype.is_integer() or dtype == narwhals.Boolean:
         filled = series.fill_null(False if dtype == narwhals.Boolean else 0).to_numpy()
         values = np.ma.array(filled, mask=series.is_null().to_numpy())

@@ -90,6 +90,8 @@ def _as_numbers(name: str, codes: NDArray[Any], levels: NDArray[Any]) -> NDArray
         return pd.to_timedelta(levels).to_numpy()
     if all(issubclass(kind, datetime.time) for kind in types):
         return pd.to_timedelta([level.isoformat() for level in levels]).to_numpy()
+    if types == {pd.Period}:
+        return pd.to_datetime([level.start_time for level in levels]).to_numpy()
     numeric = [kind is not bool and issubclass(kind, Complex | Decimal) for kind in types]
     if all(numeric):
         if any(issubclass(kind, complex) for kind in types):
@@ -98,7 +100,8 @@ def _as_numbers(name: str, codes: NDArray[Any], levels: NDArray[Any]) -> NDArray
             levels = levels - min(levels)  # Floats would lose the digits that tell them apart.
         numbers = np.array(levels.tolist())
         return numbers.astype(np.float64) if numbers.dtype == object else numbers
-    if any(numeric) or (types == {str} and len(levels) > _MOST_NUMERAL_LABELS):
+    is_text = all(issubclass(kind, str | bytes) for kind in types)
+    if any(numeric) or (is_text and len(levels) > _MOST_NUMERAL_LABELS):
         return _read_text(name, codes, levels, is_all_text=not any(numeric))
     return None
 
@@ -112,8 +115,9 @@ def _read_text(
     from mireg.data.files.cells import Context, TextColumn
     from mireg.data.files.request import Request
 
-    texts = pd.Series(np.append([str(level) for level in levels], "").astype(object)[codes])
-    mark = None if any("," in text for text in map(str, levels)) else "."
+    cells = [each.decode("latin-1") if isinstance(each, bytes) else str(each) for each in levels]
+    texts = pd.Series(np.array([*cells, ""], dtype=object)[codes])
+    mark = None if any("," in cell for cell in cells) else "."
     context = Context(Request(), row_number=lambda position: position, decimal=mark, in_memory=True)
     values = TextColumn(name, texts, context).numbers_or_times()
     if values is None:
