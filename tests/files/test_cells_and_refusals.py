@@ -1,5 +1,6 @@
 """What single cells turn into, and what the reader says when it cannot know."""
 
+import bz2
 import gzip
 import io
 import sys
@@ -240,3 +241,61 @@ def test_a_zip_archive_must_hold_one_table(tmp_path):
         archive.writestr("other.csv", "x\n1\n")
     with pytest.raises(InputError, match="zip archive of 2 files"):
         read_table(path)
+
+
+MOMENTS = pd.date_range("2020-06-13 15:07", periods=60, freq="31h")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%m/%d/%Y %I:%M %p",
+        "%m/%d/%y %I:%M:%S%p",
+        "%d/%b/%y %I:%M %p",
+        "%Y-%m-%d %I:%M %p",
+        "%B %d, %Y at %I:%M %p",
+        "%Y-%m-%d %H:%M:%S UTC",
+        "%Y-%m-%d %H:%M:%S,%f",
+        "%d/%b/%Y:%H:%M:%S +0000",
+        "%Y%m%dT%H%M%S",
+    ],
+)
+def test_dates_with_a_time_of_day(column, form):
+    assert column(MOMENTS.strftime(form)).tolist() == list(MOMENTS)
+
+
+def test_dates_in_an_unknown_format_are_refused_until_it_is_named(column):
+    with pytest.raises(InputError, match=r"row 2 has .* --date-format"):
+        column(MOMENTS.strftime("%b %d %H:%M"))
+    form = "%Y-%m-%d_%Hh%M"
+    assert column(MOMENTS.strftime(form), date_format=form).tolist() == list(MOMENTS)
+
+
+def test_durations(column):
+    cells = ["2 days 03:00:00", "-1 days +23:00:00", "1 day, 0:00:01.5", "1:23.45", "-0:30"]
+    seconds = [183_600, -3600, 86_401.5, 83.45, -1800]
+    assert column(cells).dt.total_seconds().tolist() == pytest.approx(seconds)
+
+
+@pytest.mark.parametrize("form", ["USD {}", "R$ {}", "[{}]", "'{}", "tensor({})", "{} sq ft"])
+def test_decimals_with_the_same_text_around_each(column, form):
+    numbers = (np.arange(-20, 20) / 4).tolist()
+    assert column(map(form.format, numbers)).tolist() == numbers
+
+
+def test_version_numbers_stay_labels(column):
+    versions = [f"v1.{minor}" for minor in range(40)]
+    assert column(versions).tolist() == versions
+
+
+def test_stray_quotes_do_not_swallow_rows(column):
+    cells = ["plain"] * 20_000
+    cells[15_000], cells[15_100] = '"two\nlines"', '"padded" '
+    assert len(column(cells)) == 20_000
+    cells[19_000] = cells[19_100] = '"unclosed'
+    with pytest.raises(InputError, match="Row 19003 opens a quote"):
+        column(cells)
+
+
+def test_bzip2_at_any_level(read):
+    assert read(bz2.compress(b"x,y\n1,2\n3,5\n", 1))["y"].tolist() == [2, 5]

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mireg.data.files import spellings
-from mireg.data.files.dates import read_dates
+from mireg.data.files.dates import parse, read_dates
 from mireg.data.files.request import Request, loosely, note
 from mireg.errors import InputError
 
@@ -20,6 +20,8 @@ PROBE_SIZE = 500
 # With more different words than this, a column is of codes, only some of which are all digits.
 MAX_STRAY_WORDS = 20
 _WITH_UNIT = re.compile(r"(.*\d\)?)( ?[^\d\s.,)-][^\s]{0,9})")
+# A letter just before the digits makes a code, such as v1.10 or E11.9.
+_WRAPPED = re.compile(r"(\D{0,12}?)(?<![A-Za-z])([-+−]?\d[\d.,]*[.,]\d+(?:e[-+]?\d+)?)(\D{0,12})")
 _MEASUREMENT = re.compile(r"[-+]?\d+(?:[.,]\d+ ?|(?:[.,]\d+)? )[^\d\s]{1,4}")
 
 
@@ -61,13 +63,13 @@ class TextColumn:
         """The column as a pandas array of numbers, dates or times, or None if it holds labels."""
         if self._mostly(spellings.decimal_marks):
             return self._numbers(self.cells)
-        if self._mostly(spellings.DATE.fullmatch):
+        if self._mostly(spellings.DATE.fullmatch) or self._mostly(self._fits_date_format):
             return self._dates()
         if self._mostly(spellings.TIME.fullmatch):
             return self._times()
-        if self._mostly(_WITH_UNIT.fullmatch):
-            return self._measurements()
-        return None
+        if self._mostly(_WITH_UNIT.fullmatch) and (values := self._measurements()) is not None:
+            return values
+        return self._wrapped() if self._mostly(_WRAPPED.fullmatch) else None
 
     def labels(self, *, mend: bool = False) -> pd.Categorical:
         """The column as labels. With ``mend``, 'Rain', 'RAIN' and 'rain.' are one label."""
@@ -145,6 +147,20 @@ class TextColumn:
             return self._numbers(numbers)
         return None
 
+    def _wrapped(self) -> Any:
+        """Many decimals with the same text around each, such as 'USD 1.50' or '[0.25]'."""
+        matches = [_WRAPPED.fullmatch(cell) for cell in self.cells]
+        found = [match for match in matches if match and spellings.decimal_marks(match[2])]
+        if len(found) <= MAX_STRAY_WORDS or len({match.group(1, 3) for match in found}) > 1:
+            return None
+        before, after = found[0].group(1, 3)
+        bare = [cell.removeprefix(before).removesuffix(after) for cell in self.cells]
+        return self._numbers(np.array(bare, dtype=object))
+
+    def _fits_date_format(self, cell: str) -> bool:
+        date_format = self.context.request.date_format
+        return bool(date_format and parse(np.array([cell], object), date_format).notna().all())
+
     def _dates(self) -> Any:
         cells = self.cells[self.present]
         dates = read_dates(
@@ -152,7 +168,13 @@ class TextColumn:
         )
         fits = np.asarray(dates.notna())
         if 2 * fits.sum() < len(fits) and not self.context.request.date_format:
-            return None  # Version numbers, or codes such as 1234-56.
+            if not self._mostly(lambda cell: ":" in cell):
+                return None  # Version numbers, or codes such as 1234-56.
+            remedy = "Parse them first" if self.context.in_memory else "Pass --date-format"
+            raise InputError(
+                f"Column {self.name!r} holds dates in an unknown format: "
+                f"{self._first_of(~fits)[0]}. {remedy}."
+            )
         self._refuse_strays(fits, "dates")
         return self._spread(dates.array)
 
@@ -160,7 +182,7 @@ class TextColumn:
         cells = self.cells[self.present]
         fits = np.array([bool(spellings.TIME.fullmatch(cell)) for cell in cells])
         self._refuse_strays(fits, "times")
-        return self._spread(pd.to_timedelta([spellings.python_time(c) for c in cells]).array)
+        return self._spread(pd.to_timedelta([spellings.nanoseconds(c) for c in cells]).array)
 
     def _spread(self, values: Any) -> Any:
         """One value for each row, from one for each distinct cell that is not missing."""

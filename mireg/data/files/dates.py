@@ -12,6 +12,10 @@ from pandas.tseries.api import guess_datetime_format
 from mireg.errors import InputError
 
 _SHORT_YEAR = re.compile(r"^(\d{1,2}[-/. ]\w{1,9}[-/. ]|[A-Za-z]+-)(\d\d)\b(?![-/.])")
+_CLOCK = re.compile(
+    r"(,? at |,? +|[T:_])\d{1,2}:\d\d(:\d\d)?(?:([.,])\d+)?(?:(\s*)[AP]M)?", re.IGNORECASE
+)
+_ISO = re.compile(r"%Y-%m(?:-%d(?:[ T]%H:%M(?::%S(?:\.%f)?)?(?: ?%z)?)?)?")
 
 
 def read_dates(
@@ -19,7 +23,7 @@ def read_dates(
 ) -> pd.DatetimeIndex:
     """The cells as dates, in the format that fits most of them. The others are NaT."""
     formats = [date_format] if date_format else _likely_formats(cells)
-    readings = {each: _parse(cells, each) for each in formats}
+    readings = {each: parse(cells, each) for each in formats}
     fewest = min(np.count_nonzero(dates.isna()) for dates in readings.values())
     best, *rivals = (
         each for each, dates in readings.items() if np.count_nonzero(dates.isna()) == fewest
@@ -44,19 +48,26 @@ def _likely_formats(cells: NDArray[Any]) -> list[str]:
     ]
     # Nobody writes year, day, month. ISO dates may differ in precision from row to row.
     formats = [each for each in guesses if each and not re.match(r"%Y.%d", each)]
-    formats = ["ISO8601" if each.startswith("%Y-%m") else each for each in formats]
+    formats = ["ISO8601" if _ISO.fullmatch(each) else each for each in formats]
     return list(dict.fromkeys(formats)) or ["ISO8601"]
 
 
 def _guess(cell: str, day_first: bool) -> str | None:
-    # pandas recognises only four-digit years.
-    full, shortened = _SHORT_YEAR.subn(r"\g<1>20\2", cell)
+    # pandas recognises only four-digit years, and few ways to write a time.
+    clock = _CLOCK.search(cell)
+    full, shortened = _SHORT_YEAR.subn(r"\g<1>20\2", _CLOCK.sub(" 13:47:53", cell, count=1))
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         guess = guess_datetime_format(full, dayfirst=day_first)
+    if guess and clock:
+        lead, seconds, mark, gap = clock.groups()
+        time = "%H:%M" + (":%S" if seconds else "") + (f"{mark}%f" if mark else "")
+        time = time if gap is None else f"{time.replace('%H', '%I')}{gap}%p"
+        guess = guess.replace(" %H:%M:%S", lead + time)
     return guess.replace("%Y", "%y") if guess and shortened else guess
 
 
-def _parse(cells: NDArray[Any], date_format: str) -> pd.DatetimeIndex:
+def parse(cells: NDArray[Any], date_format: str) -> pd.DatetimeIndex:
+    """The cells as dates in UTC, with NaT for those that do not fit the format."""
     try:
         dates = pd.to_datetime(cells, format=date_format, errors="coerce", utc=True)
     except (ValueError, re.error) as error:

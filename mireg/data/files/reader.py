@@ -44,7 +44,7 @@ def _unzip(stream: BinaryIO) -> IO[bytes]:
 # Formats are known by their first bytes, since a pipe has no name and a name may mislead.
 DECOMPRESSORS: dict[bytes, Callable[[BinaryIO], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
+    **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
     b"PK\x03\x04": _unzip,
 }

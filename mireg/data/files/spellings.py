@@ -27,18 +27,24 @@ NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
 """A number, by its decimal mark. Thousands may be grouped."""
 
 _GROUPING = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
+_MINUS = str.maketrans("−–", "--")
 _CURRENCY = re.compile(r" ?[$€£¥₹] ?")
 _ACCOUNTING_MINUS = re.compile(r"\(([\d.,' ]+)\)|([\d.,' ]+)-")
 
 DATE = re.compile(
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?:\d{1,4}([-/.])\d{1,2}\1\d{1,4}|\d{4}[-/]\d\d"  # 2012-01-31, 31.1.12, 2012-01
-    r"|(?:\d{1,2}[- ])?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"  # 31-Jan-12
-    r"(?: \d{1,2},?)?[- ]\d\d(?:\d\d)?)"  # January 31, 2012
-    r"(?:,?[ T]\d{1,2}:\d\d.*)?",
+    r"|\d{8}T\d{4,6}Z?"  # 20120131T1430
+    r"|(?:\d{1,4}[-/ ])?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"  # 31-Jan-12
+    r"(?: \d{1,2},?)?[-/ ]\d\d(?:\d\d)?)"  # January 31, 2012
+    r"(?:(?:,? at |,? +|[T:_])\d{1,2}:\d\d.*)?",
     re.IGNORECASE,
 )
-TIME = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?:\s?([ap])\.?m\.?)?", re.IGNORECASE)
+TIME = re.compile(
+    r"(?:(-?\d{1,4}) days?,? \+?|(-))?"  # 2 days 03:00:00, -0:30
+    r"(\d{1,6}):([0-5]\d)(?::([0-5]\d))?(\.\d+)?(?:\s?([ap])\.?m\.?)?",
+    re.IGNORECASE,
+)
 
 
 def tidy(cell: str) -> str:
@@ -48,7 +54,7 @@ def tidy(cell: str) -> str:
 
 def bare_number(cell: str) -> str:
     """A cell with ordinary digits, spaces and minus sign, and no currency symbol."""
-    cell = _CURRENCY.sub("", unicodedata.normalize("NFKC", cell).replace("−", "-"))
+    cell = _CURRENCY.sub("", unicodedata.normalize("NFKC", cell).translate(_MINUS))
     negative = _ACCOUNTING_MINUS.fullmatch(cell)
     return f"-{negative[1] or negative[2]}" if negative else cell
 
@@ -58,12 +64,15 @@ def python_number(cell: str, decimal: str) -> str:
     return cell.translate(_GROUPING[decimal])
 
 
-def python_time(cell: str) -> str:
-    """A cell that matches ``TIME``, as hours from 0, minutes and seconds."""
-    [(hours, minutes, seconds, half)] = TIME.findall(cell)
+def nanoseconds(cell: str) -> int:
+    """A cell that matches ``TIME``, as a duration or the time since midnight."""
+    [(days, minus, hours, minutes, seconds, fraction, half)] = TIME.findall(cell)
     if half:
         hours = int(hours) % 12 + (12 if half in "pP" else 0)
-    return f"{hours}:{minutes}:{seconds or '00'}"
+    if fraction and not seconds:  # A lap time, such as 1:23.45.
+        hours, minutes, seconds = 0, hours, minutes
+    whole = ((int(days or 0) * 24 + int(hours)) * 60 + int(minutes)) * 60 + int(seconds or 0)
+    return (-1 if minus else 1) * (whole * 10**9 + round(float(fraction or 0) * 1e9))
 
 
 def decimal_marks(cell: str) -> list[str]:

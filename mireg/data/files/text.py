@@ -50,12 +50,15 @@ class _Body(io.TextIOBase):
         self._stream = stream
         self._header = header
         self._last_chunks = ("", "")
+        self.line_ends, self.has_quotes = 0, False
 
     def read(self, size: int | None = -1) -> str:
         header, self._header = self._header, ""
         chunk = self._stream.read(-1 if size is None else size)
         if chunk:
             self._last_chunks = (self._last_chunks[1], chunk)
+            self.line_ends += chunk.count("\n")
+            self.has_quotes |= '"' in chunk
         return header + chunk
 
     @property
@@ -130,7 +133,25 @@ class _TextTable:
                 **_EXACT_FLOATS,
             )
         frame.columns = frame.columns.astype(int)
+        if body.has_quotes and len(frame) < body.line_ends:
+            self._refuse_stray_quotes()
         return frame, body.tail
+
+    def _refuse_stray_quotes(self) -> None:
+        """pandas takes every line from one stray quote to the next for a single cell."""
+        separator = self.layout.separator
+        reader = csv.reader(self._rewind(), delimiter=separator, skipinitialspace=True, strict=True)
+        while True:
+            first = reader.line_num + 1
+            try:
+                if next(reader, None) is None:
+                    return
+            except csv.Error as error:
+                if reader.line_num > first:
+                    raise InputError(
+                        f"Row {self.layout.preamble + first} opens a quote that it does not close, "
+                        "which would swallow the rows below. Remove or close it."
+                    ) from error
 
     def _data_rows(self, frame: pd.DataFrame, tail: str, *, drop_empty: bool) -> pd.DataFrame:
         """The rows without those that are empty, totals or footnotes."""
