@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from mireg.contracts import Preparation, load_function
 from mireg.data import Variable, rows
 from mireg.data.copies import first_copies
+from mireg.data.overlap import without_shared_rows
 from mireg.data.pooling import on_one_grid, pooled
 from mireg.data.prepare import LABEL_SPACING, as_codes, prepare, prepare_for_entropy
 from mireg.errors import DegenerateDataError, InputError
@@ -103,9 +104,14 @@ def _usable_rows(
     if originals is None:
         return variables, kept
     problem.notes.append(f"Left out {np.count_nonzero(~originals)} exact copies of other rows.")
-    kept = np.ones(len(originals), np.bool_) if kept is None else kept
-    kept[kept.copy()] = originals
-    return [variable.take(originals) for variable in variables], kept
+    return [variable.take(originals) for variable in variables], _narrowed(kept, originals)
+
+
+def _narrowed(kept: NDArray[np.bool_] | None, among_kept: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """A mask of the caller's rows, after a second choice among those of the first."""
+    mask = np.ones(len(among_kept), np.bool_) if kept is None else kept.copy()
+    mask[mask.copy()] = among_kept
+    return mask
 
 
 def _choose_function(problem: Problem, measure: str, variables: Sequence[Variable]) -> None:
@@ -185,6 +191,13 @@ def _set_up_divergence(problem: Problem) -> None:
         problem.extras["weight"] = 0.5 if problem.options.weights == "equal" else x.n / problem.n
     joined = pooled(x, y)
     if problem.options.preprocess != "none" and problem.estimator.accepts != "discrete":
+        if (kept := without_shared_rows(joined, x.n, problem.options.seed)) is not None:
+            problem.notes.append(
+                "The samples share rows, so each kept a half that the other lacks."
+            )
+            problem.complete = _narrowed(problem.complete, kept[: x.n])
+            problem.variables = x, y = x.take(kept[: x.n]), y.take(kept[x.n :])
+            joined = joined.take(kept)
         joined = Variable([on_one_grid(column, x.n, problem.notes) for column in joined.columns])
     [both] = _informative(problem, [joined])
     if both is None:

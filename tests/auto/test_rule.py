@@ -270,3 +270,31 @@ def test_numbered_categories_tell_as_much_as_labels(count, rng):
     assert expected > 0.35
     assert mireg.mutual_info(y, codes).value == pytest.approx(expected, abs=0.02)
     assert mireg.mutual_info(codes, 4 * codes / count + rng.normal(size=2000)).method == "ksg1"
+
+
+def test_entropy_of_a_thin_or_skewed_pair(rng):
+    x, noise = rng.normal(size=(2, 2000))
+    thin = mireg.entropy(np.c_[x, x + noise / 1000])
+    assert thin.value == pytest.approx(2 * NORMAL_ENTROPY - math.log(1000), abs=0.1)
+    skewed = mireg.entropy(np.exp(3 * np.c_[x, noise]))
+    truth = 2 * (NORMAL_ENTROPY + math.log(3)) + 3 * np.mean(x + noise)
+    assert skewed.value == pytest.approx(truth, abs=0.1)
+    assert skewed.local.mean() == pytest.approx(skewed.value)
+
+
+@pytest.mark.parametrize("levels", [1000, 10**9])
+def test_rare_labels_do_not_hide_a_shift_in_the_numbers(rng, levels):
+    p, q = (
+        {"name": labels(rng.integers(levels, size=2000)), "x": rng.normal(shift, size=2000)}
+        for shift in (1, 0)
+    )
+    assert mireg.kl_divergence(p, q).value == pytest.approx(0.5, abs=0.12)
+
+
+@pytest.mark.parametrize(("width", "decimals"), [(1, 15), (1, 3), (2, 2)])
+def test_a_subgroup_against_the_table_that_it_came_from(rng, width, decimals):
+    whole = rng.normal(size=(8000, width)).round(decimals)
+    half = whole[whole[:, 0] > 0]
+    assert mireg.kl_divergence(half, whole).value == pytest.approx(math.log(2), abs=0.08)
+    assert mireg.js_divergence(half, whole).value == pytest.approx(0.75 * math.log(4 / 3), abs=0.04)
+    assert mireg.kl_divergence(whole, whole).value == mireg.js_divergence(whole, whole).value == 0

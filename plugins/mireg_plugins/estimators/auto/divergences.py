@@ -46,12 +46,19 @@ def _by_class(both: Variable, n_first: int, delegate: Delegate) -> Result:
     classes = Variable([column for column in both.columns if column.is_label])
     numbers = Variable([column for column in both.columns if not column.is_label])
     value = _kl_divergence(*split(classes, np.arange(both.n)), delegate).value
-    k = delegate.k or 3
+    k, has_rare = delegate.k or 3, False
     for rows in discrete.groups(classes):
         in_first = np.count_nonzero(rows < n_first)
         if min(in_first, len(rows) - in_first) > k:
             value += in_first / n_first * _kl_divergence(*split(numbers, rows), delegate).value
+        else:
+            has_rare = True
     reason = "The labels were counted, and the numbers compared within each."
+    # Rare labels hide their rows' numbers, and the whole differs at least as much as any part.
+    if has_rare and min(n_first, both.n - n_first) > k:
+        alone = _kl_divergence(*split(numbers, np.arange(both.n)), delegate).value
+        if alone > value:
+            value, reason = alone, "Some labels are rare, and the numbers alone differ more."
     return Result(value, None, "wkv", {"k": k}, reason)
 
 

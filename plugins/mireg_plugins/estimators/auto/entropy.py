@@ -12,7 +12,6 @@ from mireg_plugins.estimators.auto.delegate import Delegate
 
 FEW_LEVELS = 20
 FEWEST_ROWS_OF_A_LEVEL = 5
-MOST_COLUMNS_FOR_KL = 2
 ROWS_PER_COLUMN = 30  # that a mixture needs
 
 
@@ -41,11 +40,27 @@ def entropy(x: Variable, *, k: int | None, rng: int) -> Result:
 
 
 def _differential(x: Variable, delegate: Delegate) -> Result:
-    if x.width > MOST_COLUMNS_FOR_KL and x.n >= ROWS_PER_COLUMN * x.width:
+    if x.width == 2:
+        return _of_a_pair(x, delegate)
+    if x.width > 2 and x.n >= ROWS_PER_COLUMN * x.width:
         model = delegate.attempt("mixture", [x], "Neighbours are biased in so many columns.")
         if model:
             return model
     return delegate.search("kl", [x], "The values are measurements.")
+
+
+def _of_a_pair(x: Variable, delegate: Delegate) -> Result:
+    """H(a) + H(b) - I(a; b). Neighbours in the plane read high on thin or skewed clouds."""
+    a, b = (Variable([column]) for column in x.columns)
+    parts = [_differential(a, delegate), _differential(b, delegate)]
+    shared = information.unbounded(a, b, delegate._replace(measure="mutual_info"))
+    terms = [part.local for part in (*parts, shared) if part.local is not None]
+    return replace(
+        parts[0],
+        value=parts[0].value + parts[1].value - shared.value,
+        local=terms[0] + terms[1] - terms[2] if len(terms) == 3 else None,
+        reason=f"The columns' entropies were added, less what {shared.method} found them to share.",
+    )
 
 
 def _within_range(result: Result, x: Variable) -> Result:
