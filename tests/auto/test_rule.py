@@ -298,3 +298,13 @@ def test_a_subgroup_against_the_table_that_it_came_from(rng, width, decimals):
     assert mireg.kl_divergence(half, whole).value == pytest.approx(math.log(2), abs=0.08)
     assert mireg.js_divergence(half, whole).value == pytest.approx(0.75 * math.log(4 / 3), abs=0.04)
     assert mireg.kl_divergence(whole, whole).value == mireg.js_divergence(whole, whole).value == 0
+
+
+def test_a_condition_of_many_flags_neither_hides_nor_invents_a_link(rng):
+    x, e, f = rng.standard_normal((3, 2000))
+    flags = rng.random((2000, 14)) < 0.5
+    agree = 0.5 + math.asin(0.8) / math.pi
+    linked = mireg.mutual_info(x > 0, 0.8 * x + 0.6 * e > 0, given=flags)
+    assert linked.value == pytest.approx(math.log(2) - stats.entropy([agree, 1 - agree]), abs=0.04)
+    drive = flags[:, :4].sum(axis=1) - 2
+    assert mireg.mutual_info(drive + e > 0, drive + f > 0, given=flags).value < 0.03

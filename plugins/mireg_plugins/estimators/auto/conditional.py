@@ -15,6 +15,7 @@ from mireg_plugins.estimators.modelling.halves import comes_first
 
 MOST_COLUMNS_FOR_KSG = 4
 FEWEST_ROWS_FOR_MODELS = 200
+FEWEST_ROWS_OF_A_CELL = 4
 FEWEST_LEVELS = 20  # with fewer, a mixture blurs the condition
 MOST_SUBTRACTED = 1.5  # nats; the difference of two larger estimates is mostly their errors
 
@@ -33,7 +34,11 @@ def _unbounded(x: Variable, y: Variable, z: Variable, delegate: Delegate) -> Res
     if all(map(discrete.is_countable, variables)):
         if discrete.is_well_sampled(discrete.table_freedom(x, y) * z.as_one_label.distinct, x.n):
             return delegate.run("empirical", variables, discrete.WELL_SAMPLED)
-        if discrete.all_labels(*variables):
+        # Counts compare rows within a cell of the condition, and many columns leave each row alone.
+        is_splintered = z.width > 2 and z.as_one_label.distinct * FEWEST_ROWS_OF_A_CELL > x.n
+        if discrete.all_labels(*variables) and not (
+            is_splintered and x.n >= FEWEST_ROWS_FOR_MODELS
+        ):
             return information.by_sparse_counts(variables, delegate)
     if x.width + y.width + z.width > MOST_COLUMNS_FOR_KSG and x.n >= FEWEST_ROWS_FOR_MODELS:
         return _by_models(x, y, z, delegate)
