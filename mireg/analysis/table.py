@@ -5,12 +5,15 @@ from collections.abc import Hashable, Iterator
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from mireg.data import Column, Variable, as_variable, iter_columns
 from mireg.errors import InputError, unknown_name
 
 _NAME = "table"
 _ID_NAME = re.compile(
-    r"(?i:(.*[ _.-])?id|idx|index|key|row|rowid|row[ _.-]?n\w*|unnamed: \d+|#)|.*[a-z]I[dD]"
+    r"(?i:(.*[ _.-])?(id|no\.?|nr\.?)|id[ _.-].*|idx|index|key|row|rowid|row[ _.-]?n\w*"
+    r"|unnamed: \d+|#)|.*[a-z]I[dD]"
     r"|\(column 1\)"  # The file reader's name for the index that pandas and R save without one.
 )
 
@@ -24,10 +27,14 @@ def _is_row_id(column: Column) -> bool:
 
     Only the name tells it from a year or a clock, which are whole and all different too.
     """
-    if column.is_label or column.tick is not None or not _ID_NAME.fullmatch(column.name):
+    is_named = bool(_ID_NAME.fullmatch(column.name))
+    if column.is_label or column.tick is not None or not (is_named or column.name.endswith("id")):
         return False
     present = column if column.missing is None else column.take(~column.missing)
-    return bool(present.n and not present.has_ties and (present.values % 1 == 0).all())
+    if not present.n or present.has_ties or (present.values % 1).any():
+        return False
+    # "customerid" and "paid" end alike, but only an ID takes most of the numbers in its range.
+    return is_named or bool(np.ptp(present.floats) < 2 * present.n)
 
 
 class Table:

@@ -171,7 +171,9 @@ def test_a_target_is_named_by_any_pandas_label(keys):
         assert list(mireg.rank_features(source, target).index) == keys[:2]
 
 
-@pytest.mark.parametrize("name", ["id", "Unnamed: 0", "order_id", "PassengerId", "Row No"])
+@pytest.mark.parametrize(
+    "name", ["id", "Unnamed: 0", "order_id", "PassengerId", "Row No", "No", "ID_x", "customerid"]
+)
 def test_row_numbers_do_not_rank_in_a_file_sorted_by_the_target(name):
     target = np.sort(np.random.default_rng(0).normal(size=300)).round(1)
     table = pd.DataFrame({name: np.arange(300), "year": np.arange(1700, 2000), "valid": target > 0})
@@ -195,3 +197,8 @@ def test_a_nearly_empty_feature_does_not_end_the_selection():
 def test_a_saved_index_does_not_rank(tmp_path):
     pd.DataFrame({"target": np.arange(300) // 10}).to_csv(tmp_path / "sorted.csv")
     assert mireg.rank_features(read_table(tmp_path / "sorted.csv"), "target")["mi"].tolist() == [0]
+
+
+def test_an_amount_whose_name_ends_like_an_id_still_ranks():
+    table = pd.DataFrame({"paid": 37 * np.arange(300), "target": np.arange(300) // 100})
+    assert mireg.rank_features(table, "target")["mi"]["paid"] > 1
