@@ -299,3 +299,9 @@ def test_stray_quotes_do_not_swallow_rows(column):
 
 def test_bzip2_at_any_level(read):
     assert read(bz2.compress(b"x,y\n1,2\n3,5\n", 1))["y"].tolist() == [2, 5]
+
+
+def test_backslashed_quotes_do_not_shift_the_columns(read):
+    rows = "".join(f'{row},"said \\"hi\\", then left",{row % 7}\n' for row in range(50))
+    with pytest.raises(InputError, match="Row 2 has more cells"):
+        read(f"a,text,b\n{rows}".encode())

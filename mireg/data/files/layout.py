@@ -237,7 +237,9 @@ def _column_names(header: Row, sample: list[Row], width: int) -> list[str]:
         return names[1:]
     if len(names) == width - 1 and len({row[0] for row in sample}) == len(sample):
         has_last_column = any(row[width - 1] for row in sample)
-        if has_last_column and all(len(row.cells) == width for row in sample):
+        # A quote that is escaped with a backslash ends its cell early, which adds a cell too.
+        is_split = any("\\" in cell for cell in sample[0].cells)
+        if has_last_column and not is_split and all(len(row.cells) == width for row in sample):
             return ["", *names]  # R leaves its row names out of the header.
     return names
 
