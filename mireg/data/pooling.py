@@ -1,6 +1,8 @@
 """Joins two samples into one, so that a divergence can prepare both with the same map."""
 
-from collections.abc import Hashable
+import math
+from collections.abc import Hashable, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -18,10 +20,24 @@ def pooled(first: Variable, second: Variable) -> Variable:
     """The rows of two samples, one after the other, on common scales and with common labels."""
     if first.width != second.width:
         raise InputError(f"The samples have {first.width} and {second.width} columns.")
-    others = second.columns
-    if set(first.names) == set(second.names) and len(set(first.names)) == first.width:
-        others = tuple(others[second.names.index(name)] for name in first.names)
-    return Variable([_pool(*pair) for pair in zip(first.columns, others, strict=True)])
+    return Variable(
+        [_pool(*pair) for pair in zip(first.columns, _counterparts(first, second), strict=True)]
+    )
+
+
+def _counterparts(first: Variable, second: Variable) -> Sequence[Column]:
+    """The second sample's columns, matched by name if the names allow it, else by position."""
+    for spell in (str, lambda name: name.strip().casefold()):
+        ours, theirs = ([spell(name) for name in sample.names] for sample in (first, second))
+        if set(ours) == set(theirs) and len(set(ours)) == first.width:
+            return [second.columns[theirs.index(name)] for name in ours]
+    for name, ours_here, theirs_here in zip(first.names, ours, theirs, strict=True):
+        if ours_here != theirs_here and ours_here in theirs:
+            raise InputError(
+                f"Column {name!r} is at different positions in the two samples, whose other names "
+                "differ. Give the columns the same names, or the same order."
+            )
+    return second.columns
 
 
 def on_one_grid(column: Column, n_first: int, notes: list[str]) -> Column:
@@ -81,8 +97,14 @@ def _pool(first: Column, second: Column) -> Column:
         levels, codes = column.levels, column.values
         if levels is None:
             levels, codes = np.unique(column.values).tolist(), column.codes
-        parts.append(np.array([numbering.setdefault(x, len(numbering)) for x in levels])[codes])
+        numbers = [numbering.setdefault(_spelt(level), len(numbering)) for level in levels]
+        parts.append(np.array(numbers)[codes])
     return Column(first.name, np.concatenate(parts), is_label=True, levels=list(numbering))
+
+
+def _spelt(level: Hashable) -> Hashable:
+    """Category 1 in one sample is category "1" in the other."""
+    return str(math.floor(level)) if isinstance(level, Real) and level % 1 == 0 else level
 
 
 def _at_one_precision(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:

@@ -44,15 +44,22 @@ def complete_rows(variables: Sequence[Variable], nan_policy: str) -> NDArray[np.
     return complete
 
 
-def informative(variable: Variable, notes: list[str], *, for_mi: bool) -> Variable | None:
-    """The variable without the columns that add nothing, or None if that is all of them."""
+def informative(
+    variable: Variable, notes: list[str], *, for_mi: bool, known: Sequence[Column] = ()
+) -> Variable | None:
+    """The variable without the columns that add nothing, or None if that is all of them.
+
+    ``known`` holds the columns of a condition.
+    """
     kept: list[Column] = []
     for column in variable.columns:
         if column.distinct == 1:
             notes.append(f"{column.name!r} is constant.")
         elif for_mi and _is_identifier(column):
             notes.append(f"{column.name!r} is a different label in every row, so it tells nothing.")
-        elif for_mi and (twin := next((c for c in kept if _same_ranks(c, column)), None)):
+        elif for_mi and (
+            twin := next((c for c in (*known, *kept) if _same_ranks(c, column)), None)
+        ):
             notes.append(f"{column.name!r} adds nothing to {twin.name!r}.")
         else:
             kept.append(column)

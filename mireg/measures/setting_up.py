@@ -133,7 +133,10 @@ def _informative(problem: Problem, variables: Sequence[Variable]) -> Sequence[Va
         return variables
     _sort(variables)
     for_mi = problem.measure.endswith("mutual_info")
-    return [rows.informative(variable, problem.notes, for_mi=for_mi) for variable in variables]
+    given = [rows.informative(variable, problem.notes, for_mi=for_mi) for variable in variables[2:]]
+    known = given[0].columns if given and given[0] else ()
+    sides = [rows.informative(v, problem.notes, for_mi=for_mi, known=known) for v in variables[:2]]
+    return sides + given
 
 
 def _set_up_mutual_info(problem: Problem) -> None:

@@ -21,7 +21,7 @@ def cases(name):
 
 @cache
 def table(name):
-    return pd.read_csv(REFERENCE / name, float_precision="round_trip")
+    return pd.read_csv(REFERENCE / name, dtype=object).astype(float)  # Exact on any pandas.
 
 
 def estimate(case):

@@ -196,3 +196,23 @@ def test_an_estimate_frees_its_arrays_without_the_garbage_collector(method):
         tracemalloc.stop()
         gc.enable()
     assert left < x.nbytes / 4
+
+
+def test_a_column_that_is_also_the_condition_adds_nothing():
+    assert mireg.mutual_info(Z + X, np.exp(Z), given=Z).value == 0
+    assert mireg.independence_test(Z + X, Z, given=Z, n_resamples=19).pvalue == 1
+    wider = mireg.mutual_info(np.column_stack([X, Z]), X + Y, given=Z)
+    assert wider.value == mireg.mutual_info(X, X + Y, given=Z).value
+
+
+def test_two_samples_match_their_columns_by_name_in_any_case():
+    first = pd.DataFrame({"A": X[:1000], "B": 5 + Y[:1000]})
+    second = pd.DataFrame({"b": 5 + Y[1000:], "a": X[1000:]})
+    assert mireg.js_divergence(first, second).value < 0.03
+    with pytest.raises(mireg.InputError, match="'B' is at different positions"):
+        mireg.js_divergence(first, second.rename(columns={"a": "c"}))
+
+
+def test_a_category_is_the_same_as_a_number_and_as_text():
+    numbers = np.arange(300) % 3
+    assert mireg.js_divergence(mireg.labels(numbers), numbers.astype(str)).value == pytest.approx(0)
