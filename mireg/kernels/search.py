@@ -24,7 +24,7 @@ from mireg.kernels.tree_count import count_in_tree
 from mireg.kernels.tree_search import search_tree
 
 # In one or two columns, answering for every row costs no more than brute force for this many.
-_QUERIES_WORTH_A_FULL_PASS = 400
+_QUERIES_WORTH_A_FULL_PASS = 120
 
 
 def kth_distance(
