@@ -94,5 +94,5 @@ def _score(
 
 def _counted_entropy(variable: Variable) -> float:
     [column] = variable.columns
-    present = column if column.missing is None else column.take(~column.missing)
+    present = column.without_gaps()
     return float(entr(np.bincount(present.codes) / present.n).sum()) if present.n else math.nan

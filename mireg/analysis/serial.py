@@ -49,12 +49,11 @@ def signals(variable: Variable) -> Floats:
 
 
 def _signals(column: Column) -> Iterable[NDArray[np.generic]]:
-    counts = np.bincount(column.codes)
     if column.is_label:
-        commonest = np.argsort(-counts, kind="stable")[:MAX_LABELS]
+        commonest = np.argsort(-np.bincount(column.codes), kind="stable")[:MAX_LABELS]
         # The codes themselves show runs of the rarer labels.
         return [column.codes, *(column.codes == label for label in commonest)]
-    level = ndtri((np.cumsum(counts) - counts / 2) / column.n)[column.codes]
+    level = ndtri(column.midranks() / column.n)[column.codes]
     return [level, np.abs(level)]  # The second shows calm and wild spells.
 
 

@@ -30,8 +30,8 @@ def _is_row_id(column: Column) -> bool:
     is_named = bool(_ID_NAME.fullmatch(column.name))
     if column.is_label or column.tick is not None or not (is_named or column.name.endswith("id")):
         return False
-    present = column if column.missing is None else column.take(~column.missing)
-    if not present.n or present.has_ties or (present.values % 1).any():
+    present = column.without_gaps()
+    if not present.n or present.has_ties or not present.is_whole:
         return False
     # "customerid" and "paid" end alike, but only an ID takes most of the numbers in its range.
     return is_named or bool(np.ptp(present.floats) < 2 * present.n)

@@ -75,6 +75,24 @@ class Column:
                 values = (values - values[self.order[self.n // 2]]).view(np.int64)
         return writable(values, np.float64)
 
+    @lazy
+    def is_whole(self) -> bool:
+        """Whether it holds only whole numbers."""
+        return self.values.dtype.kind != "f" or not (self.values % 1).any()
+
+    def distinct_values(self) -> Floats:
+        """Each value once, in order, as in ``floats``."""
+        return self.floats[self.order[~self.sorting.repeats]]
+
+    def midranks(self) -> Floats:
+        """For each distinct value, the rows below it plus half of its own."""
+        counts = np.bincount(self.codes)
+        return np.cumsum(counts) - counts / 2
+
+    def without_gaps(self) -> "Column":
+        """The rows that have a value."""
+        return self if self.missing is None else self.take(~self.missing)
+
     def take(self, rows: ArrayLike) -> "Column":
         """The given rows, by number or by mask."""
         rows = np.asarray(rows)

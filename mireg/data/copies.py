@@ -54,11 +54,11 @@ def _beyond_chance(finest: Column, others: Sequence[Column], tied: int, equal: i
         unequal > 0
         and equal >= _TIMES_MORE_THAN_CHANCE * max(1, tied / _PAIRS_PROBED)
         and equal >= _TIMES_MORE_THAN_CHANCE * tied * _share_alike(finest, others)
-        and bool((finest.values % 1).any())
+        and not finest.is_whole
     )
     if not (nearly_all or stands_out):
         return False
-    gaps = np.diff(finest.floats[finest.order[~finest.sorting.repeats]])
+    gaps = np.diff(finest.distinct_values())
     # Rounding alone makes about this share of the rows collide: one step over the typical gap.
     by_rounding = float(finest.n * (gaps.min() / np.median(gaps)))
     if stands_out and unequal >= by_rounding / _TIMES_MORE_THAN_CHANCE:

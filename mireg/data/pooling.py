@@ -68,7 +68,7 @@ def on_one_grid(column: Column, n_first: int, notes: list[str]) -> Column:
 
 def _without_float_noise(column: Column) -> Column:
     """0.3 and 0.1 + 0.2 are one reading."""
-    levels = column.floats[column.order[~column.sorting.repeats]]
+    levels = column.distinct_values()
     last_bits = np.minimum(4 * np.spacing(np.abs(levels[1:])), 1e-9 * levels[-1] - 1e-9 * levels[0])
     is_new = np.append(True, levels[1:] > levels[:-1] + last_bits)
     if is_new.all():

@@ -37,7 +37,7 @@ def scaled_for_entropy(column: Column, noise: np.random.Generator) -> tuple[Floa
     if column.has_ties:
         levels, sizes = _groups(column, values)
         atoms = _atoms(sizes) & (sizes >= 0.01 * column.n)
-        if atoms.any() and (column.floats != np.round(column.floats)).any():
+        if atoms.any() and not column.is_whole:
             atom = int((sizes * atoms).argmax())
             value = column.values[column.codes == atom][0]
             raise DegenerateDataError(

@@ -9,6 +9,7 @@ from mireg.data.column import Column
 from mireg.kernels.arrays import Counts, Floats, Rows
 from mireg.kernels.axis import Axis, Ladder
 from mireg.kernels.compiler import jit
+from mireg.kernels.sorting import sort_rows
 
 # Equal values are spread over this share of their ranks: apart, yet far from any other value.
 # A fixed tiny jitter would not do: floats run out of digits, and the new ties invent dependence.
@@ -38,7 +39,7 @@ def separated_labels(column: Column, spacing: float, noise: np.random.Generator 
     sorting = column.sorting
     if noise is not None:
         shuffled = noise.permutation(column.distinct)[column.codes]
-        sorting = Column(column.name, shuffled).sorting
+        sorting = sort_rows(shuffled)
     centres, widths = np.arange(column.distinct, dtype=np.float64), np.full(column.distinct, JITTER)
     return _place_groups(sorting.order, sorting.group_starts(), spacing * centres, widths, noise)
 

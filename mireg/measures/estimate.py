@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mireg.contracts.units import unit_name
+
 
 def linfoot(nats: float) -> float:
     """Linfoot's informational correlation: for a normal pair, the absolute correlation."""
@@ -63,7 +65,7 @@ class Estimate:
     @property
     def unit(self) -> str:
         """``"nats"``, ``"bits"``, or the base spelt out."""
-        return {math.e: "nats", 2: "bits"}.get(self.base, f"base-{self.base:g} units")
+        return unit_name(self.base)
 
     def __repr__(self) -> str:
         parts = [f"{self.measure}={self.value:.4f} {self.unit}"]

@@ -69,7 +69,6 @@ def _is_continuous(column: Column, for_mi: bool) -> bool:
     """Whether a large share of the rows hold a number that no other row has."""
     if column.is_label or column.n < _FEWEST_ROWS_TO_CALL_CONTINUOUS:
         return False
-    is_whole = column.values.dtype.kind != "f" or (column.values % 1 == 0).all()
-    if is_whole:  # Counted against anything, row numbers would seem to tell all about it.
+    if column.is_whole:  # Counted against anything, row numbers would seem to tell all about it.
         return for_mi and column.distinct > 0.9 * column.n
     return column.distinct > 0.25 * column.n

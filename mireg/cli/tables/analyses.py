@@ -32,8 +32,8 @@ from mireg.cli.tables.output import (
     printable,
     records,
     rows_used,
-    unit_name,
 )
+from mireg.contracts.units import unit_name
 from mireg.errors import InputError
 
 if TYPE_CHECKING:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mireg.cli.tables.output import printable, unit_name
+from mireg.cli.tables.output import printable
+from mireg.contracts.units import unit_name
 from mireg.errors import InputError
 
 if TYPE_CHECKING:

@@ -29,10 +29,6 @@ def warnings_as_notes() -> Iterator[None]:
         yield
 
 
-def unit_name(base: float) -> str:
-    return {math.e: "nats", 2: "bits"}.get(base, f"base-{base:g} units")
-
-
 def rows_used(n: int, dropped: int) -> str:
     were = "row was" if dropped == 1 else "rows were"
     return f"{n}; {dropped} incomplete {were} dropped" if dropped else str(n)

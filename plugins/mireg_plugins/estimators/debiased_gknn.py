@@ -34,7 +34,7 @@ class Simulated(NamedTuple):
 
 def entropy(x: kernels.Points, *, k: int) -> Floats:
     fitted = fit_ellipsoids(x, k)
-    terms: Floats = math.log(x.n) + fitted.log_volumes - np.log(fitted.held + 1)
+    terms = fitted.entropy_terms()
     if x.width == 1:
         return terms - (kernels.digamma(k) - math.log(k + 1))
     uniform = simulate(x.width, x.width, k).log_shares

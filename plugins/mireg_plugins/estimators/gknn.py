@@ -28,6 +28,10 @@ class Ellipsoids(NamedTuple):
     held: Floats
     log_shares: Floats
 
+    def entropy_terms(self) -> Floats:
+        """Each row's term in G-knn's formula."""
+        return math.log(len(self.held)) + self.log_volumes - np.log(self.held + 1)
+
 
 def fit_ellipsoids(x: kernels.Points, k: int) -> Ellipsoids:
     from mireg_plugins.estimators.local_shape import ellipsoids
@@ -52,8 +56,7 @@ def fit_ellipsoids(x: kernels.Points, k: int) -> Ellipsoids:
 
 
 def entropy(x: kernels.Points, *, k: int) -> Floats:
-    fitted = fit_ellipsoids(x, k)
-    return math.log(x.n) + fitted.log_volumes - np.log(fitted.held + 1)
+    return fit_ellipsoids(x, k).entropy_terms()
 
 
 def describe(name: str, summary: str, entropy: Callable[..., Floats], reference: str) -> Estimator:

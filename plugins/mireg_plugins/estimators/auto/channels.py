@@ -78,8 +78,5 @@ def _dependent_pairs(columns: tuple[Column, ...], block: int = 8192) -> NDArray[
 
 
 def _quantile_bins(column: Column) -> NDArray[np.uint8]:
-    counts = np.bincount(column.codes)
-    by_value: NDArray[np.uint8] = (BINS * (np.cumsum(counts) - counts / 2) / column.n).astype(
-        np.uint8
-    )
+    by_value: NDArray[np.uint8] = (BINS * column.midranks() / column.n).astype(np.uint8)
     return by_value[column.codes]

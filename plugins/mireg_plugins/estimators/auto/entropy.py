@@ -67,7 +67,7 @@ def _within_range(result: Result, x: Variable) -> Result:
     """Whole numbers have at most the entropy of an even spread over their range."""
     ends = [column.floats[column.order[[0, -1]]].tolist() for column in x.columns]
     most = sum(math.log(high - low + 1) for low, high in ends)
-    is_above = result.value > most and all(map(_is_whole, x.columns))
+    is_above = result.value > most and all(column.is_whole for column in x.columns)
     return replace(result, value=most) if is_above else result
 
 
@@ -79,7 +79,7 @@ def _counted_columns(x: Variable) -> list[Column]:
         return [
             c
             for c in x.columns
-            if c in unordered or (c.distinct <= most and c.has_ties and _is_whole(c))
+            if c in unordered or (c.distinct <= most and c.has_ties and c.is_whole)
         ]
 
     counted = with_levels(max(FEW_LEVELS, math.sqrt(x.n)))
@@ -92,16 +92,12 @@ def _is_sparse(table: Variable) -> bool:
     return table.as_one_label.distinct > max(FEW_LEVELS, table.n / 20)
 
 
-def _is_whole(column: Column) -> bool:
-    return bool(np.all(column.values % 1 == 0))
-
-
 def _is_scattered(column: Column) -> bool:
     """Whether its values are frequent, and too unevenly spaced to come from rounding."""
     if column.distinct * FEWEST_ROWS_OF_A_LEVEL > column.n:
         return False
     starts = column.sorting.group_starts()
-    levels = column.floats[column.order[starts[:-1]]]
+    levels = column.distinct_values()
     gaps = np.diff(levels)
     is_real = gaps > 1e-12 * np.abs(levels[1:])  # 0.3 and 0.1 + 0.2 are one reading.
     is_uneven = np.abs(np.diff(np.log(gaps[is_real]))) > math.log(1.5)

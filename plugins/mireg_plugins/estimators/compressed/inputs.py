@@ -33,8 +33,7 @@ def network_inputs(variable: Variable) -> Singles:
 
 def _rescaled(column: Column) -> Floats:
     """The column in robust units, which keep sums as sums; its normal scores if too skewed."""
-    counts = np.bincount(column.codes)
-    scores: Floats = ndtri((np.cumsum(counts) - counts / 2) / counts.sum())[column.codes]
+    scores: Floats = ndtri(column.midranks() / column.n)[column.codes]
     values = Variable((column,)).values()[:, 0] / 2  # halved, so that differences cannot overflow
     low, middle, high = np.quantile(values, [0.1, 0.5, 0.9], method="nearest")
     if high == low:
