@@ -13,7 +13,7 @@ from mireg.kernels.compiler import inline, jit
 from mireg.kernels.sorting import sort_rows
 from mireg.kernels.threads import run_chunks, side_by_side
 
-FAN_BITS = 3
+FAN_BITS = 3  # A window of the search tree is one load of lanes.
 FAN = 1 << FAN_BITS
 _SPACING_SAMPLES, _TRIMMED = 32, 2
 

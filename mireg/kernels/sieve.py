@@ -41,13 +41,9 @@ class Slabs(NamedTuple):
     reaches: Rows
 
 
-def _build_slabs(axes: Sequence[Axis], radii: Floats, strict: bool) -> tuple[Slabs, Rows, float]:
-    """The slabs, the row at each of their places, and how many blocks a query meets on average."""
-    n, width = len(radii), len(axes)
-    spans = side_by_side(lambda axis: spans_on_line(axis, radii, strict), axes, 6 * n)
-    lengths = [_mean_length(column) for column in spans]
-    first = lengths.index(min(lengths))
-    order = axes[first].order
+def _build_slabs(axes: Sequence[Axis], spans: list[Rows], first: int) -> Slabs:
+    """Arrange each column's ranks and spans in the order of column ``first``."""
+    n, width, order = axes[first].n, len(axes), axes[first].order
     slabs = Slabs(
         np.empty((n, width), np.uint32),
         np.empty((n, width, 2), np.uint32),
@@ -57,15 +53,20 @@ def _build_slabs(axes: Sequence[Axis], radii: Floats, strict: bool) -> tuple[Sla
         arguments = (order, axes[column].ranks, spans[column], place, slabs.ranks, slabs.spans)
         run_chunks(_arrange, n, *arguments, nanoseconds=3)
     _measure_reaches(slabs.spans, slabs.reaches)
-    return slabs, order, 1 + lengths[first] / BLOCK
+    return slabs
 
 
 def count_in_sieve(axes: Sequence[Axis], radii: Floats, strict: bool) -> Counts | None:
     """How many other rows lie within each radius, or None if a tree would be quicker."""
     n, width = len(radii), len(axes)
-    slabs, order, blocks_met = _build_slabs(axes, radii, strict)
+    spans = side_by_side(lambda axis: spans_on_line(axis, radii, strict), axes, 6 * n)
+    lengths = [_mean_length(column) for column in spans]
+    first = lengths.index(min(lengths))
+    blocks_met = 1 + lengths[first] / BLOCK
     if blocks_met > 100 * 2.0 ** min(width, 30):
         return None
+    slabs = _build_slabs(axes, spans, first)
+    del spans  # The slabs hold a copy.
     tallies: dict[int, NDArray[np.int32]] = {}
 
     def tally(start: int, stop: int) -> None:
@@ -75,7 +76,7 @@ def count_in_sieve(axes: Sequence[Axis], radii: Floats, strict: bool) -> Counts 
 
     run_chunks(tally, -(-n // BLOCK), nanoseconds=BLOCK * width * (3 + 1.5 * blocks_met))
     counts = np.empty(n, np.int64)
-    counts[order] = np.maximum(sum(tallies.values()) - 1, 0)
+    counts[axes[first].order] = np.maximum(sum(tallies.values()) - 1, 0)
     return counts
 
 

@@ -80,12 +80,14 @@ class _TextTable:
         complete = layout.complete_columns()
         witness = [] if set(complete) & set(wanted) else complete[:1]
 
-        frame, tail = self._parse([*wanted, *witness], as_text)
+        frame, body = self._parse([*wanted, *witness], as_text)
+        if body.has_quotes and len(frame) < body.line_ends:
+            self._refuse_stray_quotes()
         # pandas gives up on a column with one odd cell, after converting a part of it.
         odd = {i for i in wanted if i not in as_text and frame[i].dtype.kind not in "iufb"}
         if odd:
             frame[sorted(odd)] = self._parse(odd, odd)[0][sorted(odd)]
-        frame = self._data_rows(frame, tail, drop_empty=bool(complete))
+        frame = self._data_rows(frame, body.tail, drop_empty=bool(complete))
 
         records = frame.index
         context = Context(
@@ -112,7 +114,7 @@ class _TextTable:
             cell.strip(allowed) or "-" in cell[1:].lower().replace("e-", "") for cell in cells
         )
 
-    def _parse(self, positions: Iterable[int], as_text: set[int]) -> tuple[pd.DataFrame, str]:
+    def _parse(self, positions: Iterable[int], as_text: set[int]) -> tuple[pd.DataFrame, _Body]:
         layout = self.layout
         # With usecols, pandas ignores surplus cells. One more column catches them.
         surplus = len(layout.header)
@@ -133,9 +135,7 @@ class _TextTable:
                 **_EXACT_FLOATS,
             )
         frame.columns = frame.columns.astype(int)
-        if body.has_quotes and len(frame) < body.line_ends:
-            self._refuse_stray_quotes()
-        return frame, body.tail
+        return frame, body
 
     def _refuse_stray_quotes(self) -> None:
         """pandas takes every line from one stray quote to the next for a single cell."""

@@ -54,8 +54,9 @@ def _read(scales: list[Scale], components: int, seed: int) -> Reading:
     scale = max(scales, key=Scale.normal_likelihood)
     leading = _leading_directions(*scale.blocks)
     reading = _read_narrow(candidate_scales(*leading), components, seed)
-    overshoot = linear.gaussian_information(*leading) - reading.value
-    rest = linear.gaussian_information(*scale.blocks) - linear.gaussian_information(*leading)
+    if_normal = linear.gaussian_information(*leading)
+    overshoot = if_normal - reading.value
+    rest = linear.gaussian_information(*scale.blocks) - if_normal
     if overshoot > 10 / math.sqrt(len(scale.rows)):  # as on shared clusters: the rest is no better
         rest = min(rest, 0)
     return replace(reading, value=reading.value + rest, scale="the leading canonical directions")
@@ -63,13 +64,14 @@ def _read(scales: list[Scale], components: int, seed: int) -> Reading:
 
 def _leading_directions(x: Floats, y: Floats, z: Floats) -> tuple[Floats, Floats, Floats]:
     """The canonical pairs that stand out from noise, and the parts of z that predict them."""
-    f, g, correlations = linear.canonical_pairs(linear.residuals(x, z), linear.residuals(y, z))
+    x_left, y_left = linear.residuals(x, z), linear.residuals(y, z)
+    f, g, correlations = linear.canonical_pairs(x_left, y_left)
     noise = (math.sqrt(x.shape[1]) + math.sqrt(y.shape[1])) / math.sqrt(len(x) - z.shape[1])
     most = MOST_COLUMNS // (4 if z.shape[1] else 2)
     pairs = int(np.clip((correlations > 1.1 * noise).sum(), 1, most))
     # The same combinations of the columns themselves, with what z explains put back.
-    f = x @ np.linalg.lstsq(linear.residuals(x, z), f[:, :pairs])[0]
-    g = y @ np.linalg.lstsq(linear.residuals(y, z), g[:, :pairs])[0]
+    f = x @ np.linalg.lstsq(x_left, f[:, :pairs])[0]
+    g = y @ np.linalg.lstsq(y_left, g[:, :pairs])[0]
     return f, g, linear.canonical_pairs(z, np.hstack([f, g]))[0]
 
 
