@@ -94,11 +94,10 @@ READINGS = {
 
 
 NAMES = mireg.distributions()["held_out"].parameters[0].choices
-FIXED = {"ball-4x4", "chessboard-1x1", "chessboard-2x2", "gumbel-3x3", "ranks-2x2"}
-CASES = [(name, 1) for name in NAMES] + [(name, 0.7) for name in NAMES if name not in FIXED]
 
 
-@pytest.mark.parametrize(("name", "strength"), CASES)
+@pytest.mark.parametrize("strength", [1, 0.7])
+@pytest.mark.parametrize("name", NAMES)
 def test_the_exact_answer_is_what_the_samples_hold(name, strength):
     task = mireg.distribution("held_out", task=name, strength=strength)
     x, y = task.sample(N, 0)

@@ -102,6 +102,16 @@ def test_one_process_answers_every_call_from_the_exact_numbers(rival, pair, tmp_
     assert mireg.estimators()[rival].versions["numpy"] == np.__version__
 
 
+def test_a_cluster_runs_the_program_on_its_workers(rival, write_suite, scheduler_address):
+    suite = write_suite(ROUND.format(6))
+    here = run(suite, rival).trials
+    there = mireg.tournament(
+        suite, estimators=[rival], out=suite.parent / "there", scheduler=scheduler_address
+    ).trials
+    assert there["status"].tolist() == ["ok"] * 6
+    assert there["value"].tolist() == here["value"].tolist()
+
+
 @pytest.mark.parametrize(
     ("act", "error", "message"),
     [

@@ -8,7 +8,6 @@ import numpy as np
 from mireg import Task
 from mireg_plugins.distributions.held_out.pieces import (
     dirichlet_entropy,
-    fixed,
     gamma_entropy,
     noisy_copy,
     padded,
@@ -21,16 +20,20 @@ def _lomax_entropy(width: int, shape: float) -> float:
     return sum((shape + width) / (shape + i) - math.log(shape + i) for i in range(width))
 
 
-def ball(d: int) -> Task:
-    """One point, uniform in the unit ball of 2d dimensions."""
-    from scipy.special import digamma
+def ball(d: int, unseen: float) -> Task:
+    """One point in the unit ball of 2d dimensions, uniform if ``unseen`` is 1 (Pearson type II)."""
+    from scipy.special import gammaincinv
 
     def draw(n: int, rng: np.random.Generator) -> Sample:
-        on_sphere = _directions(rng.standard_normal((n, 2 * d + 2)))
-        return on_sphere[:, :d], on_sphere[:, d : 2 * d]
+        seen, rest = np.hsplit(rng.standard_normal((n, 2 * d + 2)), [2 * d])
+        # Half the squared length of the rest is Gamma(1), and becomes Gamma(unseen).
+        half_square = gammaincinv(unseen, -np.expm1(-(rest**2).sum(axis=1) / 2))
+        on_sphere = _directions(np.column_stack([seen, np.sqrt(2 * half_square)]))
+        return on_sphere[:, :d], on_sphere[:, d:-1]
 
-    volumes = 2 * math.lgamma(d / 2 + 1) - math.lgamma(d + 1)
-    return Task(draw=draw, mutual_info=volumes + d * float(digamma(d + 1) - digamma(d / 2 + 1)))
+    # Only the squared lengths of x and y are linked, as shares of one whole.
+    apart = 2 * dirichlet_entropy(d / 2, d / 2 + unseen)
+    return Task(draw=draw, mutual_info=apart - dirichlet_entropy(d / 2, d / 2, unseen))
 
 
 def simplex(d: int, unseen: float) -> Task:
@@ -155,16 +158,17 @@ def sphere(concentration: float) -> Task:
     )
 
 
-def chessboard(d: int, squares: int) -> Task:
-    """Uniform on the black squares of a board with 2d axes."""
+def chessboard(d: int, squares: int, share: float) -> Task:
+    """This share of the rows is uniform on the black squares of 2d axes, and the rest on all."""
 
     def draw(n: int, rng: np.random.Generator) -> Sample:
         cells = rng.integers(squares, size=(n, 2 * d))
-        cells[:, 0] ^= cells.sum(axis=1) % 2
-        points = cells + rng.random((n, 2 * d))
+        offsets, is_black = rng.random((n, 2 * d)), rng.random(n) < share
+        cells[:, 0] ^= cells.sum(axis=1) % 2 * is_black
+        points = cells + offsets
         return points[:, :d], points[:, d:]
 
-    return Task(draw=draw, mutual_info=math.log(2))
+    return Task(draw=draw, mutual_info=noisy_copy(2, share))
 
 
 def echo(share: float, width: float) -> Task:
@@ -221,12 +225,12 @@ def counts(counters: int, exposure: float) -> Task:
 # Each takes the strength of its link.
 TASKS: dict[str, Callable[[float], Task]] = {
     "arrivals-3x3": lambda s: arrivals(3, s),
-    "ball-4x4": fixed(lambda: ball(4)),
+    "ball-4x4": lambda s: ball(4, 1 / s),
     "boxes-5x5": lambda s: boxes(5, 0.8 ** (1 / s)),
     "cauchy-1x1": lambda s: cauchy(1, 0.02 / s),
     "cauchy-3x1": lambda s: cauchy(3, 1 / s),
-    "chessboard-1x1": fixed(lambda: chessboard(1, 4)),
-    "chessboard-2x2": fixed(lambda: chessboard(2, 2)),
+    "chessboard-1x1": lambda s: chessboard(1, 4, min(s, 1)),
+    "chessboard-2x2": lambda s: chessboard(2, 2, min(s, 1)),
     "counts-4x3": lambda s: padded(counts(3, s), 3, 0),
     "delays-2x2": lambda s: delays(2, 4 * s, 2),
     "delays-20x20": lambda s: padded(delays(1, 3 * s, 1), 19, 19),

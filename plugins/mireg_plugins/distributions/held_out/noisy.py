@@ -9,7 +9,6 @@ import numpy as np
 from mireg import Task
 from mireg_plugins.distributions.held_out.pieces import (
     dirichlet_entropy,
-    fixed,
     gamma_entropy,
     noisy_copy,
     padded,
@@ -55,14 +54,20 @@ def ratio(noise: float) -> Task:
     return Task(draw=draw, mutual_info=math.log1p(1 / noise))
 
 
-def gumbel(links: int) -> Task:
-    """Gumbel columns, and the same less Gumbel noise, which is logistic."""
+def gumbel(links: int, noise: float) -> Task:
+    """Gumbel columns, and the same less Gumbel noise of this scale."""
+    from scipy import special, stats
 
     def draw(n: int, rng: np.random.Generator) -> Sample:
         x = rng.gumbel(size=(n, links))
-        return x, x - rng.gumbel(size=(n, links))
+        return x, x - noise * rng.gumbel(size=(n, links))
 
-    return Task(draw=draw, mutual_info=links * (1 - np.euler_gamma))
+    # The trapezoid rule converges exponentially on such smooth densities.
+    grid, step = np.linspace(-80, 80, 1601, retstep=True)
+    of_noise = stats.gumbel_l(scale=noise)
+    of_y = np.convolve(stats.gumbel_r.pdf(grid), of_noise.pdf(grid)) * step
+    link = special.entr(of_y).sum() * step - of_noise.entropy()
+    return Task(draw=draw, mutual_info=links * float(link))
 
 
 def wald(links: int, level: float) -> Task:
@@ -202,14 +207,19 @@ def votes(voters: int) -> Task:
     return Task(draw=draw, mutual_info=math.log(voters + 1) - discrete_entropy(tables) / 4000)
 
 
-def ranks(d: int) -> Task:
-    """The lower d and the upper d of 2d sorted uniform values."""
+def ranks(d: int, gap: float) -> Task:
+    """The lower d and the upper d of 2d sorted uniform values, ``gap`` mean spacings apart."""
+    from scipy.special import betainc, betaincinv
 
     def draw(n: int, rng: np.random.Generator) -> Sample:
-        ordered = np.sort(rng.random((n, 2 * d)), axis=1)
-        return ordered[:, :d], ordered[:, d:]
+        lower, upper = np.hsplit(np.sort(rng.random((n, 2 * d)), axis=1), 2)
+        # The middle spacing is Beta(1, 2d), and becomes Beta(gap, 2d). The others share the rest.
+        middle = upper[:, :1] - lower[:, -1:]
+        stretch = (1 - betaincinv(gap, 2 * d, betainc(1, 2 * d, middle))) / (1 - middle)
+        return lower * stretch, 1 - (1 - upper) * stretch
 
-    return Task(draw=draw, mutual_info=2 * dirichlet_entropy(d, d + 1) - dirichlet_entropy(d, 1, d))
+    information = 2 * dirichlet_entropy(d, d + gap) - dirichlet_entropy(d, gap, d)
+    return Task(draw=draw, mutual_info=information)
 
 
 # Each takes the strength of its link.
@@ -220,9 +230,9 @@ TASKS: dict[str, Callable[[float], Task]] = {
     "cross-10x10": lambda s: padded(cross(0.9 ** (1 / s)), 9, 9).mapped(reflect, reflect),
     "energy-6x1": lambda s: padded(energy(4, 4 / s), 2, 0),
     "frank-1x1": lambda s: frank(10 * s),
-    "gumbel-3x3": fixed(lambda: padded(gumbel(2), 1, 1).mapped(reflect, reflect)),
+    "gumbel-3x3": lambda s: padded(gumbel(2, 1 / s), 1, 1).mapped(reflect, reflect),
     "logit-12x1": lambda s: padded(logit(8, s), 4, 0),
-    "ranks-2x2": fixed(lambda: ranks(2)),
+    "ranks-2x2": lambda s: ranks(2, 1 / s),
     "ratio-2x1": lambda s: ratio(1 / s),
     "rings-2x2": lambda s: rings(3, 0.8 ** (1 / s)),
     "torus-2x1": lambda s: torus(0.3 / s),

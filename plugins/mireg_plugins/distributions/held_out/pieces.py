@@ -1,23 +1,10 @@
 """What both sets of held-out tasks are built from."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from mireg import InputError, Task
+from mireg import Task
 from mireg_plugins.distributions.parts import Sample
 from mireg_plugins.distributions.parts.exact import table_information
-
-
-def fixed(build: Callable[[], Task]) -> Callable[[float], Task]:
-    """For a task whose exact value is known at one strength only."""
-
-    def at(strength: float) -> Task:
-        if strength != 1:
-            raise InputError("This task has one strength only, so leave strength at 1.")
-        return build()
-
-    return at
 
 
 def gamma_entropy(shape: float) -> float:
