@@ -23,16 +23,16 @@ _FIELDS = {
     MONTH: "%b",
     r"\d{4}": "%Y",
 }
-_RESPELT = (COMPACT_TIME, PERIOD)
 
 
 def read_dates(cells: NDArray[Any], date_format: str | None, column: str) -> pd.DatetimeIndex:
     """The cells as dates, in the format that fits most of them. The others are NaT."""
-    if not date_format and any(each.fullmatch(cells[len(cells) // 2]) for each in _RESPELT):
+    # A probe spares slow work on every cell in each spelling or format that is plainly wrong.
+    probed = slice(None, None, len(cells) // 50 + 1)
+    if not date_format and any(_as_iso(cell) != cell for cell in cells[probed]):
         cells = np.array(list(map(_as_iso, cells)), dtype=object)
     formats = [date_format] if date_format else _likely_formats(cells)
-    # A probe spares a slow parse of every cell in each format that is plainly wrong.
-    probe = {each: sum(parse(cells[:: len(cells) // 50 + 1], each).notna()) for each in formats}
+    probe = {each: sum(parse(cells[probed], each).notna()) for each in formats}
     readings = {each: parse(cells, each) for each in formats if probe[each] == max(probe.values())}
     misses = {each: np.count_nonzero(dates.isna()) for each, dates in readings.items()}
     best, *rivals = sorted(readings, key=misses.__getitem__)

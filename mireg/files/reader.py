@@ -16,6 +16,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -95,10 +96,19 @@ def read_table(
     if decimal not in (None, ".", ","):
         raise InputError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
     codes = np.array(missing, dtype=object, ndmin=1)
-    options = (header_row, decimal, date_format, encoding, sheet, frozenset(map(str, codes)))
-    request = Request(columns, labels, exclude, *options, others, lenient)
+    of_file = Request(
+        header_row=header_row,
+        decimal=decimal,
+        date_format=date_format,
+        encoding=encoding,
+        sheet=sheet,
+        missing=frozenset(map(str, codes)),
+    )
+    request = replace(
+        of_file, columns=columns, labels=labels, exclude=exclude, others=others, lenient=lenient
+    )
     if transpose:
-        request = Request(None, (), (), *options, once_transposed=request)
+        request = replace(of_file, once_transposed=request)
     source = "standard input" if path == "-" else os.fspath(path)
     try:
         with ExitStack() as stack:

@@ -88,6 +88,14 @@ def test_quarters_and_compact_times_are_dates(column, cells, dates):
     assert column(cells).tolist() == list(map(pd.Timestamp, dates))
 
 
+@pytest.mark.parametrize("at", [0, 4, 8])
+def test_a_stray_word_among_quarters_is_named_wherever_it_stands(column, at):
+    cells = [f"{1970 + i // 4} Q{1 + i % 4}" for i in range(9)]
+    cells[at] = "pending"
+    with pytest.raises(InputError, match="'pending'"):
+        column(cells)
+
+
 def test_transposing_names_the_columns_by_the_first(read):
     content = "gene\tabout\ts1\ts2\ts3\ts4\n"
     content += "".join(f"{k}\tA gene\t" + "\t".join(map(str, v)) + "\n" for k, v in COLUMNS.items())
