@@ -13,8 +13,9 @@ from mireg.kernels.arrays import Counts, Floats
 from mireg.kernels.columns import SortedColumns
 from mireg.measures.sample import Sample
 from mireg.rows import RowStructure
-from mireg.rows.serial import SMALLEST_SUBSAMPLE
-from mireg.stats.folds import FOLDS
+from mireg.rows.persistence import block_counts
+from mireg.rows.structure import SMALLEST_SUBSAMPLE, WINDOWS_PER_BLOCK
+from mireg.stats.folds import BLOCKS, FOLDS
 
 _FIRST, _SECOND, _NO_WEIGHTS = np.zeros(1, np.int64), np.ones(1, np.int64), np.zeros(0)
 _NO_FOLDS = np.zeros((0, 0), np.uint8)
@@ -69,9 +70,11 @@ class Pairs(NamedTuple):
                 columns, weights, groups = columns.without_copies(originals), merged, None
         if groups is not None:
             lines[:], folds = 0, [_by_group(groups)]
-        if self.are_serial.any():
-            lines[self.are_serial] = len(folds)
-            folds.append(_by_block(structure))
+        if len(serial := self.are_serial.nonzero()[0]):
+            counts = block_counts(self.columns, self.xs[serial], self.ys[serial])
+            used = list(dict.fromkeys(counts))
+            lines[serial] = [len(folds) + used.index(count) for count in counts]
+            folds += [_by_block(structure, count) for count in used]
         dealt = np.array(folds, np.uint8) if folds else _NO_FOLDS
         return (*columns,), (self.xs, self.ys, lines), (weights, dealt)
 
@@ -112,8 +115,9 @@ def _by_group(groups: Counts) -> Counts:
     return np.asarray(turns[(np.cumsum(is_used) - 1)[groups]])
 
 
-def _by_block(structure: RowStructure) -> Counts:
-    """Folds that are the same for any window that could be found, so a table need find none."""
-    is_long = SMALLEST_SUBSAMPLE * structure.window > structure.n
-    plain = RowStructure(structure.n, groups=structure.groups, window=is_long * structure.window)
-    return plain.folds(0).fold
+def _by_block(structure: RowStructure, count: int) -> Counts:
+    """Folds of about ``count`` blocks, or of the fewest if a longer window was told than found."""
+    window = structure.n // (WINDOWS_PER_BLOCK * count) * (count < BLOCKS)
+    if SMALLEST_SUBSAMPLE * structure.window > structure.n:
+        window = structure.window
+    return RowStructure(structure.n, groups=structure.groups, window=window).folds(0).fold

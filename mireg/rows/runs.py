@@ -67,7 +67,8 @@ def are_only_classes(columns: Sequence[Column]) -> float:
     remainders = less_means(ranks, classes)
     jumps = np.abs(np.diff(ranks - remainders)) + 1e-9
     jumps /= np.linalg.norm(jumps, axis=1, keepdims=True)
-    left = min(autocorrelation_within(rest, classes, 1) for rest in remainders)
+    # A smooth rise that is cut into steps leaves a sawtooth, whose borders would hide its slopes.
+    left = min(autocorrelation_within(rest, classes, 1, across=False) for rest in remainders)
     return (
         ramp(_length_as_series(ranks) - length, 0, _DECISIVE_SAVING)
         * ramp(float(jumps[0] @ jumps[-1]), _APART, _TOGETHER)
@@ -75,12 +76,18 @@ def are_only_classes(columns: Sequence[Column]) -> float:
     )
 
 
-def autocorrelation_within(rest: Floats, classes: Counts, lag: int) -> float:
-    """In standard errors, beyond the negative one that taking out the classes' means leaves."""
+def autocorrelation_within(
+    rest: Floats, classes: Counts, lag: int, *, across: bool = True
+) -> float:
+    """In standard errors, beyond the negative one that taking out the classes' means leaves.
+
+    Two rows of different classes count only if ``across``.
+    """
     sizes = np.bincount(classes)
     by_chance = -np.bincount(classes, rest**2) / np.maximum(sizes * (sizes - 1), 1)
     is_within = classes[lag:] == classes[:-lag]
     products = rest[lag:] * rest[:-lag] - is_within * by_chance[classes[lag:]]
+    products *= is_within | across
     return float(products.sum() / math.sqrt(products @ products + 1e-12))
 
 

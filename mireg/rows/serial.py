@@ -18,14 +18,12 @@ from mireg.kernels.sorting import sort_rows
 from mireg.rows.autocorrelation import autocorrelations, bartlett_inflation, last_lag
 from mireg.rows.order import CERTAIN, DOUBTFUL, evidence_of_serial_order, is_serial, ramp
 from mireg.rows.runs import are_only_classes, autocorrelation_within
-from mireg.rows.structure import RowStructure
+from mireg.rows.structure import SMALLEST_SUBSAMPLE, RowStructure
 from mireg.stats.regression.ridge import less_means
 
 # The bias that dependence would cause, in units of an estimate's noise, 1 / √N, counts for nothing
 # up to the first and fully from the second. Keeping rows apart adds about one such unit itself.
 HARMLESS, HARMFUL = 0.6, 1.2
-SMALLEST_SUBSAMPLE = 20
-"""A window that is found leaves at least this many independent rows to estimate from."""
 
 _NEGLIGIBLE_INFLATION = 1.1
 _MOST_COLUMNS = 8

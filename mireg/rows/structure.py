@@ -19,6 +19,8 @@ WINDOWS_PER_BLOCK = 4
 # Along a sort key, a long block would hold values that no other block has.
 SORTED_BLOCKS = 10 * BLOCKS
 RECURRING = 3
+SMALLEST_SUBSAMPLE = 20
+"""A window that is found leaves at least this many rows to estimate from."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +90,15 @@ class RowStructure:
         """About how many independent rows of equal weight they are worth."""
         size = (self.n if self.weights is None else float(self.weights.sum())) / self.inflation
         return max(round(size if self.groups is None else min(size, self.n_groups)), 1)
+
+    @property
+    def thinning_bias(self) -> float:
+        """About how many nats a subsample reads high, if it has more rows than all are worth.
+
+        That happens in series so slow that the longest window leaves their rows dependent.
+        """
+        rows = min(self.n / (self.window + 1), SMALLEST_SUBSAMPLE)
+        return max(math.log(rows * self.inflation / self.n), 0.0) if self.window else 0.0
 
     @property
     def n_groups(self) -> int:

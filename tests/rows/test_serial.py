@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.signal import lfilter
+from scipy.signal import butter, lfilter, sosfiltfilt
 
 import mireg
 from mireg.data import as_variable
-from mireg.rows import RowStructure, order, runs, serial
+from mireg.rows import RowStructure, order, persistence, runs, serial
 
 DATA = Path(__file__).parents[2] / "examples" / "data"
 
@@ -131,6 +131,29 @@ def test_runs_with_noise_are_said_to_be_taken_for_classes():
     x, y = drawn("held", rows=20, noise=0.1)
     assert "name the runs with groups=" in mireg.mutual_info(x, y).reason
     assert mireg.mutual_info(x, y, groups=np.arange(len(x)) // 20).value < 0.03
+
+
+def test_smooth_signals_are_no_classes():
+    slow = butter(4, 0.002, output="sos")
+    pairs = sosfiltfilt(slow, np.random.default_rng(0).normal(size=(40, 8000, 2)), axis=1)
+    for pair in pairs[:, 3000:5000]:
+        assert runs.are_only_classes(as_variable(pair, "x").columns) == 0
+
+
+@settings(max_examples=30, derandomize=True, deadline=None)
+@given(st.integers(0, 999), st.integers(1, 30), st.booleans())
+def test_persistence_equals_its_slow_twin(seed, length, is_label):
+    rng, blocks = np.random.default_rng(seed), persistence.BLOCKS
+    walk = rng.normal(size=blocks * length).cumsum()
+    codes = np.unique((3 * walk).round(), return_inverse=True)[1]
+    values = np.eye(codes.max() + 1)[codes] if is_label else codes[:, None]
+    means = values.reshape(blocks, length, -1).mean(axis=1)
+    if is_label:
+        shared = (means[1:] * means[:-1]).sum(axis=1).mean() - (values.mean(axis=0) ** 2).sum()
+    else:
+        shared = ((means[1:] - codes.mean()) * (means[:-1] - codes.mean())).mean()
+    found = persistence.persistence(codes.astype(np.uint32), codes.max() + 1, is_label)
+    assert found == pytest.approx(shared / values.var(axis=0).sum())
 
 
 def test_series_that_jump_are_no_classes():

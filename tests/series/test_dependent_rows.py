@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import signal
 
 import mireg
 
@@ -82,6 +83,44 @@ def test_random_walks_and_a_few_groups_are_called_unreliable():
     assert "too few independent blocks" in walks.reason
     assert "too few" in repr(walks)
     assert "too few independent groups" in mireg.mutual_info(x, y, groups=np.arange(N) % 12).reason
+
+
+def swings(rng, columns=2):
+    """Signals with about a dozen swings."""
+    slow = signal.butter(4, 0.004, output="sos")
+    return signal.sosfiltfilt(slow, rng.normal(size=(columns, 6000)))[:, 2000:4000]
+
+
+def regimes(rng):
+    return mireg.labels(rng.integers(4, size=100)[np.cumsum(rng.random(2000) < 0.02)])
+
+
+@pytest.mark.parametrize(
+    ("draw", "most"),
+    [
+        (swings, 0.15),
+        (lambda rng: rng.normal(size=(2, 2000)).cumsum(axis=1), 0.25),
+        (lambda rng: (regimes(rng), rng.normal(size=2000).cumsum()), 0.1),
+    ],
+)
+def test_unrelated_slow_pairs_read_low(draw, most):
+    rng = np.random.default_rng(0)
+    assert np.mean([mireg.mutual_info(*draw(rng)).value for _ in range(40)]) < most
+
+
+def test_a_link_between_slow_signals_is_neither_lost_nor_inflated():
+    rng, r = np.random.default_rng(0), 0.7
+    pairs = [(a, r * a + math.sqrt(1 - r * r) * b) for a, b in (swings(rng) for _ in range(60))]
+    values = [mireg.mutual_info(*pair).value for pair in pairs]
+    assert np.mean(values) == pytest.approx(-math.log(1 - r * r) / 2, abs=0.12)
+
+
+def test_the_value_has_no_jump_as_blocks_grow_longer():
+    shocks = np.random.default_rng(1).normal(size=(2, 6000))
+    series = [signal.lfilter([1], [1, rate - 1], shocks) for rate in np.geomspace(0.04, 0.002, 50)]
+    found = [mireg.mutual_info(a[-2000:], (a + b)[-2000:]) for a, b in series]
+    jumps = np.abs(np.diff([each.value for each in found]))
+    assert (jumps < 0.7 / np.sqrt([each.independent_rows for each in found[1:]])).all()
 
 
 def test_held_readings_are_not_called_deterministic_but_a_conversion_is():

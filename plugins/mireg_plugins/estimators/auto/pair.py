@@ -148,6 +148,7 @@ def _best_of_rivals(
         if not sample.structure.is_plain:
             # The stronger the link, the more of a rival's error is sampling error that both share.
             noise = float(np.exp(-max(result.value, 0)) / np.sqrt(4 * np.fmin(fit.worth, sample.n)))
+            noise += sample.structure.thinning_bias / stats.MARGIN
         params = {name: value for name, value in (result.params or {}).items() if value is not None}
         candidates.append(replace(result, params=params, reason=REASONS[method], noise=noise))
 
