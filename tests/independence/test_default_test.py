@@ -179,9 +179,9 @@ def test_a_slice_of_the_random_nulls():
     assert min(null_search.pvalue(seed)[0] for seed in range(100, 116)) > 1e-3
 
 
-@pytest.mark.xfail(strict=True, reason="230 rows hide steps in one condition and waves in another")
-def test_the_harshest_known_null():
-    assert null_search.pvalue(1058)[0] > null_search.TOO_SMALL
+@pytest.mark.parametrize("seed", [1058, 1519, 4342])
+def test_the_harshest_known_nulls(seed):
+    assert null_search.pvalue(seed)[0] > null_search.TOO_SMALL
 
 
 def test_labels_that_change_at_the_same_moments_raise_no_alarm():

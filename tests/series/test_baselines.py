@@ -39,14 +39,7 @@ def test_a_baseline_is_no_transfer(name):
     assert mireg.transfer_entropy(y, x, trials=trials, method="gaussian", detrend=True).value < 0.01
 
 
-SHORT = pytest.mark.xfail(
-    strict=True, reason="Five rows show too little of a slow source's spread."
-)
-
-
-@pytest.mark.parametrize(
-    "name", [pytest.param(n, marks=[SHORT] * (n == "short panel")) for n in BASELINES]
-)
+@pytest.mark.parametrize("name", BASELINES)
 def test_a_baseline_hides_no_transfer(name):
     x, y, trials = recorded(name, 1)
     found = mireg.transfer_entropy(x, y, trials=trials, history=1)

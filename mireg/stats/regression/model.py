@@ -24,6 +24,8 @@ MOST_LABELS = 200
 MOST_REFINED = 3
 MOST_JOINED = 6
 MOST_NARROW_CURVES = 220
+# Fewer curves along the ranks add nothing to the first terms, and `Cells` finds what needs more.
+FEWEST_RANK_CURVES, MOST_RANK_CURVES, ROWS_PER_RANK_CURVE = 4, 25, 10
 # Fitting one column's fine structure may bring another's to light.
 REFINEMENTS = 2
 # Bell curves of this width, in standard deviations, are always on offer in a column that matters.
@@ -40,7 +42,7 @@ class Regression:
     Targets are arrays with one target in each row and one column for each row of data. The model
     has a mean for each label, a curve for each number, products of pairs, a Gaussian kernel in the
     columns that matter, and a curve in the first fit's prediction. Where residuals show
-    finer structure, it gets narrower curves. Nothing is random.
+    finer structure, it gets curves along the ranks, or narrower ones. Nothing is random.
 
     Attributes:
         strata: The cells of labels, and of numbers with few values, that have their own means.
@@ -52,7 +54,7 @@ class Regression:
     @single_threaded_blas()
     def __init__(self, given: Variable) -> None:
         columns = [column for column in given.columns if column.distinct > 1]
-        self.n = given.n
+        self.n, self._columns = given.n, columns
         self.strata, in_strata = terms.strata_of(columns or given.columns)
         self.coordinates = [_coordinates(column) for column in columns]
         self._is_number = [not column.is_label for column in columns]
@@ -121,7 +123,9 @@ class Regression:
         # Plain terms stay even if they found nothing, since the scale may need them.
         chosen = list(compress(self._terms, (first.explained > 0) | self._is_plain))
         chosen += [terms.bumps(curve, USUAL_WIDTH) for curve in curves]
-        chosen, residuals, unresolved = self._refined(chosen, guides, first.fit(guides).residuals)
+        residuals = first.fit(guides).residuals
+        chosen += self._along_ranks([j for j in ranked if self._is_number[j]], residuals)
+        chosen, residuals, unresolved = self._refined(chosen, guides, residuals)
         if len(bending) > 1:
             detail = np.clip(self.n / 400, 0.25, 400) ** 0.25  # More rows show finer detail.
             points = np.vstack([weights[j] * self.coordinates[j] for j in joined])
@@ -133,6 +137,23 @@ class Regression:
             numbers = np.vstack(list(compress(self.coordinates, self._is_number)))
             chosen += terms.ridge_terms(numbers, self._first.centred(guides[:1])[0])
         return Design(chosen, self.strata, unresolved)
+
+    def _along_ranks(self, numbers: list[int], residuals: Floats) -> list[terms.Term]:
+        """Curves that lie as close as the rows do, in those columns where they explain something.
+
+        They follow waves, steps and slopes within clusters that few rows hide from `Cells`.
+        """
+        count = min(self.n // ROWS_PER_RANK_CURVE, MOST_RANK_CURVES)
+        columns = [self._columns[j] for j in numbers[:MOST_JOINED]]
+        offered = [
+            terms.bumps(column.midranks()[column.codes] / self.n, 1 / count)
+            for column in columns
+            if min(column.distinct, count) > FEWEST_RANK_CURVES
+        ]
+        if not offered:
+            return []
+        explained = Smoother(Design(offered, self.strata), residuals).explained
+        return list(compress(offered, explained > 0))
 
     def _refined(
         self, chosen: list[terms.Term], guides: Floats, residuals: Floats
