@@ -158,6 +158,9 @@ def test_the_shipped_results_cover_their_suite_on_todays_samples():
     board = Tournament(shipped, Path()).leaderboard.set_index("estimator")
     assert board.loc["ksg1", ["score", "tasks", "coverage"]].tolist() == [1, 40, 1]
     assert board.loc["auto", "score"] < 0.5
+    rivals = board.loc[["infomeasure", "mine", "infonce", "smile"]]
+    assert set(rivals["division"]) == {"ranked"} and (rivals["coverage"] == 1).all()
+    assert (rivals["score_low"] > board.loc["auto", "score_high"]).all()
     small = shipped.joined().query("estimator == 'ksg1' and n == 1000 and repetition == 0")
     for trial in small.drop_duplicates("task").itertuples():
         x, y = mireg.distribution("beyond_normal", task=trial.task.split("=")[1]).sample(
