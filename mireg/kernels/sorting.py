@@ -115,13 +115,9 @@ def _key(bits: int, is_float: bool) -> int:
 @jit
 def _sort_by_counting(bits: Counts, is_float: bool, order: Rows, repeats: NDArray[np.bool_]) -> int:
     """Sort whole numbers that span no more values than rows, and count them. Any others give 0."""
-    n, floats, numbers = len(bits), bits.view(np.float64), bits
-    if is_float:
-        numbers = np.empty(n, np.int64)
-        for row in range(n):
-            if not (abs(floats[row]) < _LARGEST_COUNTED and floats[row] == int(floats[row])):
-                return 0
-            numbers[row] = int(floats[row])
+    n, numbers = len(bits), np.empty(len(bits), np.int64) if is_float else bits
+    if is_float and not _are_whole(bits.view(np.float64), numbers):
+        return 0
     low = high = numbers[0]
     for row in range(n):
         low, high = min(low, numbers[row]), max(high, numbers[row])
@@ -148,6 +144,16 @@ def _sort_by_counting(bits: Counts, is_float: bool, order: Rows, repeats: NDArra
     for row in range(_PARTS * length, n):
         _put_in_place(row, _PARTS - 1, numbers, low, places, order)
     return distinct
+
+
+@inline
+def _are_whole(floats: NDArray[np.float64], numbers: Counts) -> bool:
+    """Convert them meanwhile. In its caller, this loop would count references in every row."""
+    for row in range(len(floats)):
+        if not (abs(floats[row]) < _LARGEST_COUNTED and floats[row] == int(floats[row])):
+            return False
+        numbers[row] = int(floats[row])
+    return True
 
 
 @inline
