@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 from threadpoolctl import threadpool_limits
 
 from benchmarks.races import Call, Race
+from mireg.kernels import use_workers
 
 Section = Callable[[Callable[[int], int]], Iterator[Race]]
 
@@ -48,10 +49,12 @@ def _times(call: Call, seconds: float) -> tuple[list[float], Any]:
 
 
 def _warm(call: Call) -> tuple[Any, int]:
-    """The call's value, and its peak of memory."""
+    """The call's value, and its peak of memory on one thread."""
     call()
     tracemalloc.start()
-    value, peak = call(), tracemalloc.get_traced_memory()[1]
+    # CPython can crash if tracing stops while one of the pool's threads still allocates.
+    with use_workers(1):
+        value, peak = call(), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return value, peak
 
