@@ -38,11 +38,11 @@ def persistence(codes: Rows, distinct: int, is_label: bool) -> float:
 
     It is that of a number's dense ranks, or that of all a label's indicators together.
     """
-    if len(codes) < BLOCKS:
+    if len(codes) < BLOCKS or distinct < 2:
         return 0.0
-    return (
-        _of_labels(codes, np.zeros(distinct), np.zeros(distinct)) if is_label else _of_ranks(codes)
-    )
+    if is_label:
+        return _of_labels(codes, np.zeros(distinct), np.zeros(distinct))
+    return _of_ranks(codes)
 
 
 @jit

@@ -156,6 +156,11 @@ def test_persistence_equals_its_slow_twin(seed, length, is_label):
     assert found == pytest.approx(shared / values.var(axis=0).sum())
 
 
+@pytest.mark.parametrize("is_label", [False, True])
+def test_a_constant_has_no_persistence(is_label):
+    assert persistence.persistence(np.zeros(400, np.uint32), 1, is_label) == 0
+
+
 def test_series_that_jump_are_no_classes():
     rng, rows = np.random.default_rng(0), np.arange(4000)
     (a, b), (smooth, other) = rng.normal(size=(2, 4000)), drawn("smoothed", width=8.0)

@@ -28,6 +28,7 @@ def conditional_mutual_info(
     stratum = _symbols(*z.T)
     row, column = (_symbols(stratum.codes, *side.T) for side in (x, y))
     columns = kernels.SortedColumns.of([each.sorting for each in (row, column, stratum)])
+    columns.are_labels[:] = True
     pairs = measures.Pairs.of(row, column, structure)._replace(columns=columns)
     return _as_result(count_pairs(pairs.for_kernels(), pairs.xs, given=2))
 
