@@ -117,8 +117,8 @@ class Estimator(Description):
         calls: The names of the estimators that it hands work to.
         chooses: Whether it only picks one of ``calls``, and reports that one in its `Result`.
             mireg then looks for rows that depend on each other, and clips to what is possible.
-        standalone: False if it is only meant as a step of other estimators. It then enters a
-            tournament only when it is named.
+        standalone: False if it is only meant as a step of other estimators, or is very slow. It
+            then enters a tournament only when it is named.
         developed_on: The names of the suites whose tasks it was tuned on. Their reports say so.
         symmetric: Whether exchanging x and y leaves the MI estimate the same, up to rounding.
         order_free: Whether reordering tie-free rows leaves it the same, up to rounding.

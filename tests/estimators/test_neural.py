@@ -8,6 +8,9 @@ import pytest
 
 import mireg
 from mireg.errors import MissingExtraError
+from mireg.harness.planning.entries import entries
+from mireg.harness.planning.plan import make_plan
+from mireg.harness.planning.suite import load_suite
 from mireg.registry import Registry
 
 NAMES = ["mine", "infonce", "smile"]
@@ -76,3 +79,11 @@ def test_infonce_stays_below_the_log_of_its_batch(torch):
     x, y = mireg.distribution("gaussian", r=0.9999).sample(1000, rng=0)
     value = mireg.mutual_info(x, y, method="infonce", batch_size=16).value
     assert 2.2 < value <= math.log(16)
+
+
+def test_they_enter_the_quick_suite_only_when_named(torch):
+    def entered(requested):
+        return {cell.method for cell in make_plan(load_suite("quick"), requested, 0.2).cells}
+
+    assert entered(None).isdisjoint(NAMES)
+    assert entered(entries("estimator", NAMES)).issuperset(NAMES)

@@ -61,7 +61,7 @@ def _objection(fixture: Fixture, entry: Entry, *, named: bool) -> str:
         if not fixture.round.takes_tests:
             return "is a test of independence, which suits a suite such as power"
     elif not (named or description.standalone):
-        return "is a step of other estimators, and enters only when named"
+        return "is very slow or a step of other estimators, and enters only when named"
     elif objection := fixture.round.objection(description, preprocess_of(entry, fixture.round)):
         return objection
     lacking = sorted(fixture.sweep.keys() - {"preprocess", *description.settings({})})

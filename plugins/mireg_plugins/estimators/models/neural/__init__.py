@@ -27,6 +27,7 @@ class _Plugin:
                 Parameter("steps", 5000, "the most steps of training", minimum=1),
             ],
             seeded=True,
+            standalone=False,  # Together they would make the quick suite take minutes.
             symmetric=False,
             order_free=False,
         )
