@@ -4,11 +4,14 @@ A model measures chance by how its folds differ. Adjacent blocks lie in differen
 whatever lasts from one block into the next passes for a link. Very slow series need longer blocks.
 """
 
+from functools import cache
+
 import numpy as np
 
 from mireg.kernels.arrays import Counts, Floats, Rows
 from mireg.kernels.columns import SortedColumns
 from mireg.kernels.compiling.decorators import jit
+from mireg.rows.order import ramp
 from mireg.stats.folds import BLOCKS, FOLDS
 
 # Each term of a model gains about the product of the sides' persistences over BLOCKS, in nats.
@@ -18,17 +21,14 @@ HARMLESS, HARMFUL = 0.1, 0.5
 
 def block_counts(columns: SortedColumns, xs: Counts, ys: Counts) -> list[int]:
     """For pairs without gaps, from `BLOCKS` down to two for each fold."""
-    known: dict[int, float] = {}
 
+    @cache
     def of(at: int) -> float:
-        if at not in known:
-            known[at] = persistence(columns.codes[at], columns.distinct[at], columns.are_labels[at])
-        return known[at]
+        return persistence(columns.codes[at], columns.distinct[at], columns.are_labels[at])
 
     def count(x: int, y: int) -> int:
         shared = of(y) * of(x) if of(y) > HARMLESS else 0.0
-        harm = min(max((shared - HARMLESS) / (HARMFUL - HARMLESS), 0), 1)
-        return BLOCKS - FOLDS * round(harm * (BLOCKS // FOLDS - 2))
+        return BLOCKS - FOLDS * round(ramp(shared, HARMLESS, HARMFUL) * (BLOCKS // FOLDS - 2))
 
     return list(map(count, xs.tolist(), ys.tolist()))
 

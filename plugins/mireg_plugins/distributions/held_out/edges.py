@@ -11,6 +11,7 @@ from mireg_plugins.distributions.held_out.pieces import (
     gamma_entropy,
     noisy_copy,
     padded,
+    shares_information,
 )
 from mireg_plugins.distributions.parts import Floats, Sample, as_text
 
@@ -32,8 +33,7 @@ def ball(d: int, unseen: float) -> Task:
         return on_sphere[:, :d], on_sphere[:, d:-1]
 
     # Only the squared lengths of x and y are linked, as shares of one whole.
-    apart = 2 * dirichlet_entropy(d / 2, d / 2 + unseen)
-    return Task(draw=draw, mutual_info=apart - dirichlet_entropy(d / 2, d / 2, unseen))
+    return Task(draw=draw, mutual_info=shares_information(d / 2, unseen))
 
 
 def simplex(d: int, unseen: float) -> Task:
@@ -43,8 +43,7 @@ def simplex(d: int, unseen: float) -> Task:
         shares = rng.dirichlet([*np.ones(2 * d), unseen], n)
         return shares[:, :d], shares[:, d:-1]
 
-    information = 2 * dirichlet_entropy(d, d + unseen) - dirichlet_entropy(d, d, unseen)
-    return Task(draw=draw, mutual_info=information)
+    return Task(draw=draw, mutual_info=shares_information(d, unseen))
 
 
 def frailty(d: int, shape: float) -> Task:

@@ -8,10 +8,10 @@ import numpy as np
 
 from mireg import Task
 from mireg_plugins.distributions.held_out.pieces import (
-    dirichlet_entropy,
     gamma_entropy,
     noisy_copy,
     padded,
+    shares_information,
 )
 from mireg_plugins.distributions.parts import Floats, Sample, as_text
 from mireg_plugins.distributions.parts.exact import discrete_entropy, table_information
@@ -218,8 +218,7 @@ def ranks(d: int, gap: float) -> Task:
         stretch = (1 - betaincinv(gap, 2 * d, betainc(1, 2 * d, middle))) / (1 - middle)
         return lower * stretch, 1 - (1 - upper) * stretch
 
-    information = 2 * dirichlet_entropy(d, d + gap) - dirichlet_entropy(d, gap, d)
-    return Task(draw=draw, mutual_info=information)
+    return Task(draw=draw, mutual_info=shares_information(d, gap))
 
 
 # Each takes the strength of its link.

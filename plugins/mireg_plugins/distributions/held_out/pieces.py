@@ -19,6 +19,11 @@ def dirichlet_entropy(*shapes: float) -> float:
     return float(stats.dirichlet(shapes).entropy())
 
 
+def shares_information(seen: float, unseen: float) -> float:
+    """The MI of two Dirichlet shares of shape ``seen``, whose whole has one more part."""
+    return 2 * dirichlet_entropy(seen, seen + unseen) - dirichlet_entropy(seen, seen, unseen)
+
+
 def noisy_copy(classes: int, kept: float) -> float:
     """The MI of a uniform class and a copy that is redrawn with probability 1 - kept."""
     return table_information((kept * np.eye(classes) + (1 - kept) / classes) / classes)
