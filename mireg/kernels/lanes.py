@@ -120,6 +120,13 @@ def largest(a: Lanes) -> float:
     return float(a.max())
 
 
+def total(a: Lanes) -> float:
+    """The sum of the lanes, added by halves."""
+    while len(a) > 1:
+        a = a[: len(a) // 2] + a[len(a) // 2 :]
+    return float(a[0])
+
+
 def any_of(mask: Mask) -> bool:
     """Whether any lane is set."""
     return bool(mask.any())
@@ -218,8 +225,8 @@ def _pick(symbol: str) -> Callable[..., Any]:
     return lambda builder, a, b: builder.select(builder.fcmp_ordered(symbol, a, b), a, b)
 
 
-def _largest(builder: Any, a: Any) -> Any:
-    return builder.extract_element(vectors.fold(builder, a, _pick(">"), 1), ir.IntType(32)(0))
+def _folded(combine: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda b, a: b.extract_element(vectors.fold(b, a, combine, 1), ir.IntType(32)(0))
 
 
 _ONE, _TWO = (_LANES,), (_LANES, _LANES)
@@ -241,7 +248,8 @@ define(sqrt, _LANES, _ONE, _intrinsic("sqrt"))
 define(power, _LANES, _TWO, _intrinsic("pow"))
 define(with_low_bits, _LANES, (_LANES, INDEX, INDEX), _with_low_bits)
 define(first, types.float64, _ONE, lambda b, a: b.extract_element(a, ir.IntType(32)(0)))
-define(largest, types.float64, _ONE, _largest)
+define(largest, types.float64, _ONE, _folded(_pick(">")))
+define(total, types.float64, _ONE, _folded(ir.IRBuilder.fadd))
 define(abs, _LANES, _ONE, _intrinsic("fabs"))
 define(
     any_of, types.boolean, (_MASK,), lambda b, mask: cgutils.is_not_null(b, vectors.flags(b, mask))

@@ -58,22 +58,21 @@ def product(left: Floats, right: Floats) -> Floats:
 
 
 @kernels.inline
-def summed(values: lanes.Lanes, scratch: Floats) -> float:
-    """The sum of the eight lanes."""
-    lanes.store(scratch, 0, values)
-    total = 0.0
-    for lane in range(WIDTH):
-        total += scratch[lane]
-    return total
+def dot(first: Floats, second: Floats) -> float:
+    """The sum of the products of two matrices' cells."""
+    total = lanes.splat(0.0)
+    for at in range(0, first.size, WIDTH):
+        total += lanes.load(first, at) * lanes.load(second, at)
+    return lanes.total(total)
 
 
 @kernels.inline
 def exp(power: lanes.Lanes) -> lanes.Lanes:
     """A short series at power / 64, squared six times: good to 1e-7 of any ratio in a table."""
     t = lanes.minimum(lanes.maximum(power, -40.0), 40.0) * (1 / 64)
-    result = 1.0 + t * (
-        1.0 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120 + t * (1 / 720)))))
-    )
+    square = t * t  # By Estrin's scheme, fewer steps wait for each other than by Horner's.
+    higher = (1 / 24 + t * (1 / 120)) + square * (1 / 720)
+    result = (1.0 + t) + square * (1 / 2 + t * (1 / 6)) + square * square * higher
     for _ in range(6):
         result = result * result
     return result

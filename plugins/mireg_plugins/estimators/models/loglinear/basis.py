@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from mireg import kernels
 from mireg.kernels import lanes
 from mireg.stats import Floats
-from mireg_plugins.estimators.models.loglinear.algebra import WIDTH, blank, summed
+from mireg_plugins.estimators.models.loglinear.algebra import WIDTH, blank
 
 MOST_TERMS = 48
 MOST_ATOMS = 4
@@ -33,7 +33,7 @@ def smooth_terms(shares: Floats, atom_bins: NDArray[np.int64], most_bins: int) -
         length += widths[i]
     first, wave, before, below = np.empty(count), np.empty(count), np.empty(count), 0.0
     terms, weights = blank(min(most + 1, count), count), blank(1, count)
-    weighted, overlaps, scratch = blank(count, len(terms)), blank(1, len(terms)), np.empty(WIDTH)
+    weighted, overlaps = blank(count, len(terms)), blank(1, len(terms))
     for i in range(count):
         before[i] = first[i] = math.cos(math.pi * (below + widths[i] / 2) / length)
         wave[i], below = 2 * first[i] ** 2 - 1, below + widths[i]
@@ -53,7 +53,7 @@ def smooth_terms(shares: Floats, atom_bins: NDArray[np.int64], most_bins: int) -
                 terms[made, i] = i == atom_bins[turn + atoms]
             else:
                 terms[made, i] = scores[i] * (scores[i] if turn == 0 else 1.0)
-        made += _orthonormalise(terms, made, weights, weighted, overlaps, scratch)
+        made += _orthonormalise(terms, made, weights, weighted, overlaps)
     return terms[1:made]
 
 
@@ -65,7 +65,7 @@ def _score_integral(share: float) -> float:
 
 @kernels.inline
 def _orthonormalise(
-    terms: Floats, new: int, weights: Floats, weighted: Floats, overlaps: Floats, scratch: Floats
+    terms: Floats, new: int, weights: Floats, weighted: Floats, overlaps: Floats
 ) -> bool:
     """Take the earlier terms out of a new one, and scale it. False if nothing of it is left.
 
@@ -87,7 +87,7 @@ def _orthonormalise(
                 rest -= lanes.broadcast(overlaps, old) * lanes.load(terms, old * width + at)
             lanes.store(terms, new * width + at, rest)
             squares += rest * rest * lanes.load(weights, at)
-        square = summed(squares, scratch)
+        square = lanes.total(squares)
         if square > 0.05:  # Where little is left, rounding matters, and a second pass removes it.
             break
     if square <= _NOTHING:

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from mireg import kernels
 from mireg.kernels import lanes
 from mireg_plugins.estimators._pairs import Counts
@@ -13,7 +11,6 @@ from mireg_plugins.estimators.models.loglinear.algebra import (
     exp,
     product,
     squared,
-    summed,
     transposed,
 )
 from mireg_plugins.estimators.models.loglinear.binning import Binning
@@ -59,4 +56,4 @@ def idle_terms(fit: FittedTable, rows: Binning, columns: Binning, n: float) -> f
         is_empty = exp(-2.0 * rows_per_term * exp(lanes.load(fit.ratios, at)))
         was_filled = 1.0 - exp(rows_per_term * (-1 / 3))
         idle += density * lanes.load(fit.margins, at) * is_empty * was_filled
-    return summed(idle, np.empty(WIDTH))
+    return lanes.total(idle)

@@ -12,16 +12,22 @@ from mireg_plugins.estimators._pairs import Counts
 from mireg_plugins.estimators.models.loglinear.algebra import (
     WIDTH,
     blank,
+    dot,
     exp,
     product,
-    summed,
     transposed,
 )
 from mireg_plugins.estimators.models.loglinear.binning import Binning
 
-MOST_STEPS = 40
+MOST_STEPS = 20
+"""A fit that needs more is emptying cells, which it could go on doing for ever."""
+STEEPEST = 1e8
+"""A step that multiplies a row by more than this is beyond the range of `exp`."""
 SMALLEST_GAIN, SMALLEST_SLOPE = 0.02, 0.2
 """In log likelihood, where the noise of a single term is 0.7."""
+
+Trial = tuple[Floats, Floats, Floats]
+"""A model's cells before its rows are matched, by what factor each row is off, and its log."""
 
 
 class FittedTable(NamedTuple):
@@ -46,91 +52,124 @@ class FittedTable(NamedTuple):
 def refit(fit: FittedTable, rows: Binning, columns: Binning, value: float, n: float) -> float:
     """Raise the mean log likelihood ratio over independence from ``value`` to its greatest.
 
-    Conjugate gradients climb the concave Σ p log r − Σ q + 1, where q is r times the product of
-    the margins. The terms are orthonormal, so a weak link takes only a few steps.
+    The rows' margin is matched exactly at every step, and conjugate gradients climb the concave
+    likelihood of the columns given the rows. In a strong link the terms all but repeat that margin,
+    so climbing on both would take twice the steps. The terms are orthonormal, so a weak link takes
+    only a few.
     """
-    table, margins, ratios, residual, depths = fit
+    table, _, _, residual, depths = fit
     used = deepest = 0
     for depth in depths:
         used, deepest = used + (depth > 0), max(deepest, depth)
-    depths, column_terms = depths[:used], columns.terms[:deepest]
-    by_column, by_row = transposed(column_terms), transposed(rows.terms[:used])
-    height, width = table.shape
-    direction, previous, scratch = blank(height, width), blank(height, width), np.empty(WIDTH)
-    length = math.inf
+    row_terms, column_terms = rows.terms[:used], columns.terms[:deepest]
+    by_row, by_column = transposed(row_terms)[: len(table)], transposed(column_terms)
+    direction = blank(len(table), table.shape[1])
+    trial = np.empty(table.shape), np.empty(len(table)), np.empty(len(table))
+    scores, excess, bent = blank(used, deepest), blank(1, table.shape[1]), math.inf
     for _ in range(MOST_STEPS):
-        ascent = _ascent(residual, rows, by_row, columns.shares, column_terms, by_column, depths)
-        own = shared = lanes.splat(0.0)
-        for at in range(0, table.size, WIDTH):
-            own += lanes.load(residual, at) * lanes.load(ascent, at)
-            shared += lanes.load(residual, at) * lanes.load(previous, at)
-        carried = max(summed(own - shared, scratch) / length, 0.0)  # Polak and Ribière
-        length, previous = summed(own, scratch), ascent
-        slopes = bends = lanes.splat(0.0)
-        for at in range(0, table.size, WIDTH):
-            move = lanes.load(ascent, at) + carried * lanes.load(direction, at)
-            lanes.store(direction, at, move)
-            slopes += lanes.load(residual, at) * move
-            bends += (lanes.load(table, at) - lanes.load(residual, at)) * move * move
-        slope, bend = summed(slopes, scratch), summed(bends, scratch)
+        earlier_scores, earlier_excess = scores, excess
+        scores = product(over_rows(residual, row_terms, rows.shares), by_column)
+        for a in range(used):
+            for b in range(depths[a], deepest):
+                scores[a, b] = 0
+        excess, of_columns = _column_excess(residual, columns.shares)
+        length = dot(scores, scores) + dot(excess, excess)
+        shared = dot(scores, earlier_scores) + dot(excess, earlier_excess)
+        carried = max((length - shared) / bent, 0.0)  # Hestenes and Stiefel
+        ascent = over_rows(product(scores, column_terms), by_row, rows.shares)
+        slope, bend = _turn(direction, carried, ascent, of_columns, fit, rows.shares)
         if not slope * slope > 1e-12 * bend:
             break
 
-        step, gain = 2 * slope / bend, -1.0
-        while gain < step * slope / 3:  # Newton's step overshoots where the exponential is steep.
+        step, gain = 2 * slope / bend, -math.inf
+        # Newton's step overshoots where the exponential is steep.
+        while gain < step * slope / 3 and step * slope > 1e-13:
             step /= 2
-            reached = lanes.splat(0.0)
-            for at in range(0, table.size, WIDTH):
-                ratio = lanes.load(ratios, at) + step * lanes.load(direction, at)
-                cells = lanes.load(margins, at) * exp(ratio)
-                lanes.store(residual, at, lanes.load(table, at) - cells)
-                reached += lanes.load(table, at) * ratio - cells
-            gain = summed(reached, scratch) + 1 - value
-            if step * slope < 1e-13:
-                break
-        for at in range(0, table.size, WIDTH):
-            lanes.store(ratios, at, lanes.load(ratios, at) + step * lanes.load(direction, at))
+            gain = _try(fit, rows.shares, direction, step, trial) - value
+        if not gain > 0:
+            break
+        bent = slope - _take(fit, direction, step, trial)
         value += gain
-        if n * gain < SMALLEST_GAIN:
-            if n * length < SMALLEST_SLOPE:
-                break
-            length = math.inf  # The directions have jammed, so the next one starts afresh.
+        if n * gain < SMALLEST_GAIN and n * length < SMALLEST_SLOPE:
+            break
     return value
 
 
 @kernels.helper
-def _ascent(
-    residual: Floats,
-    rows: Binning,
-    by_row: Floats,
-    shares: Floats,
-    terms: Floats,
-    by_column: Floats,
-    depths: Counts,
-) -> Floats:
-    """The change of log ratios within the model that would best remove a small residual."""
-    (height, width), scratch = residual.shape, np.empty(WIDTH)
-    of_rows, of_columns, overall = np.empty(height), blank(1, width), 0.0
-    for i in range(height):
-        along = lanes.splat(0.0)
-        for at in range(0, width, WIDTH):
-            cells = lanes.load(residual, i * width + at)
-            along += cells
-            lanes.store(of_columns, at, lanes.load(of_columns, at) + cells)
-        of_rows[i] = summed(along, scratch) / rows.shares[i]
-        overall += of_rows[i] * rows.shares[i]
+def _column_excess(residual: Floats, shares: Floats) -> tuple[Floats, Floats]:
+    """What the model lacks of each column's share: over the share's root, and over the share."""
+    width = residual.shape[1]
+    excess, relative = blank(1, width), blank(1, width)
+    for at in range(0, width, WIDTH):
+        total = lanes.splat(0.0)
+        for cell in range(at, residual.size, width):
+            total += lanes.load(residual, cell)
+        lanes.store(excess, at, total)
     for j in range(len(shares)):
-        of_columns[0, j] = of_columns[0, j] / shares[j] - overall
-    scores = product(over_rows(residual, rows.terms[: len(depths)], rows.shares), by_column)
-    for a in range(len(depths)):
-        for b in range(depths[a], len(terms)):
-            scores[a, b] = 0
-    ascent = over_rows(product(scores, terms), by_row[:height], rows.shares)
-    for i in range(height):
-        for at in range(0, width, WIDTH):
-            margins = lanes.load(of_columns, at) + of_rows[i]
-            lanes.store(ascent, i * width + at, lanes.load(ascent, i * width + at) + margins)
-    return ascent
+        relative[0, j] = excess[0, j] / shares[j]
+        excess[0, j] /= math.sqrt(shares[j])
+    return excess, relative
+
+
+@kernels.inline
+def _turn(
+    direction: Floats,
+    carried: float,
+    ascent: Floats,
+    of_columns: Floats,
+    fit: FittedTable,
+    shares: Floats,
+) -> tuple[float, float]:
+    """Make the next direction, and give the likelihood's slope and curvature along it."""
+    width, slopes, bends, shifts = direction.shape[1], lanes.splat(0.0), lanes.splat(0.0), 0.0
+    for i in range(len(direction)):
+        shift = lanes.splat(0.0)
+        for j in range(0, width, WIDTH):
+            at = i * width + j
+            move = lanes.load(ascent, at) + lanes.load(of_columns, j)
+            move += carried * lanes.load(direction, at)
+            lanes.store(direction, at, move)
+            moved = (lanes.load(fit.table, at) - lanes.load(fit.residual, at)) * move
+            slopes += lanes.load(fit.residual, at) * move
+            shift, bends = shift + moved, bends + moved * move
+        mean = lanes.total(shift) / shares[i]  # Matching the row's margin takes this back.
+        shifts += mean * mean * shares[i]
+        for at in range(i * width, (i + 1) * width, WIDTH):
+            lanes.store(direction, at, lanes.load(direction, at) - mean)
+    return lanes.total(slopes), lanes.total(bends) - shifts
+
+
+@kernels.inline
+def _try(fit: FittedTable, shares: Floats, direction: Floats, step: float, trial: Trial) -> float:
+    """The likelihood after a step, whose model is written to ``trial``."""
+    (cells, growths, logs), reached, lost = trial, lanes.splat(0.0), 0.0
+    for i in range(len(cells)):
+        total = lanes.splat(0.0)
+        for at in range(i * cells.shape[1], (i + 1) * cells.shape[1], WIDTH):
+            ratio = lanes.load(fit.ratios, at) + step * lanes.load(direction, at)
+            fitted = lanes.load(fit.margins, at) * exp(ratio)
+            lanes.store(cells, at, fitted)
+            total, reached = total + fitted, reached + lanes.load(fit.table, at) * ratio
+        growths[i] = lanes.total(total) / shares[i]
+    for i in range(len(cells)):
+        logs[i] = math.log(growths[i]) if growths[i] < STEEPEST else math.inf
+        lost += shares[i] * logs[i]
+    return lanes.total(reached) - lost
+
+
+@kernels.inline
+def _take(fit: FittedTable, direction: Floats, step: float, trial: Trial) -> float:
+    """Take the step that was tried last, and give the slope that is left along it."""
+    (cells, growths, logs), slopes = trial, lanes.splat(0.0)
+    for i in range(len(cells)):
+        shrinkage, log = 1 / growths[i], logs[i]
+        for at in range(i * cells.shape[1], (i + 1) * cells.shape[1], WIDTH):
+            move = lanes.load(direction, at)
+            rest = lanes.load(fit.table, at) - lanes.load(cells, at) * shrinkage
+            lanes.store(fit.residual, at, rest)
+            lanes.store(fit.ratios, at, lanes.load(fit.ratios, at) + step * move - log)
+            slopes += rest * move
+    return lanes.total(slopes)
 
 
 @kernels.helper

@@ -8,7 +8,7 @@ from mireg import kernels
 from mireg.kernels import lanes
 from mireg.stats import Floats
 from mireg_plugins.estimators._pairs import FOLDS, Column, Rows
-from mireg_plugins.estimators.models.loglinear.algebra import WIDTH, blank, exp, summed
+from mireg_plugins.estimators.models.loglinear.algebra import WIDTH, blank, exp
 from mireg_plugins.estimators.models.loglinear.binning import Binning
 
 
@@ -33,7 +33,7 @@ def blur(ratios: Floats, rows: Binning, columns: Binning) -> float:
             beside = own - lanes.load(roots, i * width + at + 1)
             total += below * below * lanes.load(shares, at) * down[0, i]
             total += beside * beside * lanes.load(across, at) * rows.shares[i]
-    return summed(total, np.empty(WIDTH)) / 6
+    return lanes.total(total) / 6
 
 
 @kernels.helper
@@ -55,7 +55,7 @@ def misfit(
     ``folds`` are the `fold_shares`, by which dependent rows show their design effect.
     """
     (layers, height, width), (shares, shown), masses = strips.shape, folds, columns.masses
-    rates, scratch, n = blank(1, width), np.empty(WIDTH), 0.0
+    rates, n = blank(1, width), 0.0
     for j in range(width):
         n += masses[0, j]
     squares = counts = variance = scatter = lanes.splat(0.0)
@@ -81,10 +81,10 @@ def misfit(
                 own = lanes.load(strips, (layer * height + strip) * width + at)
                 off = own - observed * shares[layer]
                 scatter += off * off * freedom * weight
-    chance = summed(counts, scratch)
-    effect = max(summed(scatter, scratch) / shown / max(chance, 1e-9), 1.0)
-    spread = effect * math.sqrt(2 * summed(variance, scratch) + 1)
-    return summed(squares, scratch) - effect * chance, spread
+    chance = lanes.total(counts)
+    effect = max(lanes.total(scatter) / shown / max(chance, 1e-9), 1.0)
+    spread = effect * math.sqrt(2 * lanes.total(variance) + 1)
+    return lanes.total(squares) - effect * chance, spread
 
 
 @kernels.helper
