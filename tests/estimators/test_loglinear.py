@@ -89,7 +89,7 @@ def test_sides_row_order_and_monotone_maps_do_not_matter(shape_x, shape_y, n, sl
     x, y, rows = shape_x(x), shape_y(slope * x + noise), rng.permutation(n)
     value = mi(x, y)
     assert mi(np.arcsinh(x[rows]), y[rows] ** 3) == value
-    assert mi(y, x) == pytest.approx(value, abs=1e-5)
+    assert mi(y, x) == pytest.approx(value, abs=1e-9)
     assert mi(-x, y) == pytest.approx(value, abs=3 / n)  # Equal atoms may swap their terms.
 
 

@@ -72,9 +72,12 @@ def fit_pairs(
     for at in chosen[start:stop]:
         last_use[xs[at]] = last_use[ys[at]] = at
     for at in chosen[start:stop]:
-        x, y = (ys[at], xs[at]) if labelled[at] == Y else (xs[at], ys[at])
-        own_rows = weights, folds[lines[at]] if lines[at] >= 0 else no_folds
+        x, y = xs[at], ys[at]
         down, across = kernels.sorted_column(columns, x), kernels.sorted_column(columns, y)
+        is_flipped = labelled[at] == Y or (labelled[at] == NEITHER and _goes_down(across, down))
+        if is_flipped:
+            x, y, down, across = y, x, across, down
+        own_rows = weights, folds[lines[at]] if lines[at] >= 0 else no_folds
         n = _total(down, weights)
         asked = _resolutions(down, across, n, labelled[at] != NEITHER)
         for column, own, wanted in ((y, across, asked[1]), (x, down, asked[0])):
@@ -85,17 +88,42 @@ def fit_pairs(
             untied = cuts[column] if is_untied else untied
         side, other = cuts[x], cuts[y]
         codes, clumped = _codes(down, side, across, other, own_rows)
-        fits[at, -1] = codes = codes if labelled[at] == NEITHER else NEITHER
+        codes = codes if labelled[at] == NEITHER else NEITHER
         if codes == NEITHER or lines[at] >= 0 or clumped < SURELY_CODES * math.sqrt(n):
             fit, table, ratios, are_rough = _fit(down, side, across, other, own_rows, n, clumped)
             fits[at, 0], fits[at, 1], fits[at, 2], fits[at, 3] = fit
             if codes == labelled[at] == NEITHER:
-                fits[at, -1] = _rough_codes(are_rough, len(down[1]), len(across[1]), len(down[0]))
+                codes = _rough_codes(are_rough, len(down[1]), len(across[1]), len(down[0]))
             if len(local):
                 _write_terms(local, fit[0], table, ratios, (down, side), (across, other))
+        fits[at, -1] = X + Y - codes if is_flipped and codes != NEITHER else codes
         for column in (x, y):
             if last_use[column] == at:
                 cuts[column] = uncut
+
+
+@kernels.inline
+def _goes_down(column: Column, other: Column) -> bool:
+    """Whether a column is to give the table's rows, which the fit treats differently.
+
+    The one with fewer values does. Any rule would do that flips when the two are exchanged.
+    """
+    if len(column[1]) != len(other[1]):
+        return len(column[1]) < len(other[1])
+    for run in range(len(column[1]) - 1):
+        ours, theirs = _sum_of_partners(column, other, run), _sum_of_partners(other, column, run)
+        if ours != theirs:
+            return ours < theirs
+    return False
+
+
+@kernels.inline
+def _sum_of_partners(column: Column, other: Column, run: int) -> int:
+    """The other column's ranks, counted from 1, over the rows of one run."""
+    (order, starts, _), total = column, 0
+    for place in range(starts[run], starts[run + 1]):
+        total += 1 + int(np.int64(other[2][order[place]]))
+    return total
 
 
 @kernels.inline
