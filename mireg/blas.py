@@ -3,7 +3,9 @@
 import os
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 # Jitted matrix products use SciPy's BLAS, which has to be loaded before it can be found.
@@ -23,24 +25,18 @@ if hasattr(os, "register_at_fork"):
     )
 
 
-def _set_here(limits: dict[Any, int]) -> None:
+def _set(limits: dict[Any, int]) -> None:
     for library, threads in limits.items():
         library.set_num_threads(threads)
+        # threadpoolctl may let no other thread set a limit until this one gives up control.
+        getattr(library, "clear_controlling_thread", lambda: None)()
 
 
-def _set_from_elsewhere(limits: dict[Any, int]) -> None:
-    """Set the limits that all threads share, and no others.
-
-    threadpoolctl lets only one living thread set those, so the one that does must end at once.
-    """
-    if limits:
-        other = threading.Thread(target=_set_here, args=[limits])
-        other.start()
-        other.join()
-
-
-def _unlimited() -> dict[Any, int]:
-    return {each: threads for each in _libraries if (threads := each.num_threads or 1) > 1}
+@cache
+def _binds_every_thread(library: Any) -> bool:
+    """Whether the limit of 1 that this thread has just set holds for a new thread too."""
+    with ThreadPoolExecutor(1) as other:
+        return bool(other.submit(lambda: library.num_threads).result() == 1)
 
 
 @contextmanager
@@ -50,13 +46,14 @@ def single_threaded_blas() -> Iterator[None]:
     The last thread out lifts the first kind, and each thread sets and lifts the second for itself.
     """
     global _users
+    own: dict[Any, int] = {}
     with _lock:
         _users += 1
-        before = _unlimited()
-        _set_from_elsewhere(dict.fromkeys(before, 1))
-        own = _unlimited()
-        _set_here(dict.fromkeys(own, 1))
-        _shared.update({each: before[each] for each in before.keys() - own.keys()})
+        before = {each: threads for each in _libraries if (threads := each.num_threads or 1) > 1}
+        _set(dict.fromkeys(before, 1))
+        for library, threads in before.items():
+            if library.num_threads == 1:  # Else one of the caller's threads is in control.
+                (_shared if _binds_every_thread(library) else own)[library] = threads
     token = around_work.set(single_threaded_blas)
     try:
         yield
@@ -64,7 +61,7 @@ def single_threaded_blas() -> Iterator[None]:
         around_work.reset(token)
         with _lock:
             _users -= 1
-            _set_here(own)
+            _set(own)
             if _users == 0:
-                _set_from_elsewhere(_shared)
+                _set(_shared)
                 _shared.clear()

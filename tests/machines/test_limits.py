@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 import mireg
 from mireg import blas
@@ -99,6 +100,18 @@ def test_overlapping_threads_are_both_limited_and_both_released(monkeypatch, kin
             assert thread.submit(limits).result() == {1}
             thread.submit(context.__exit__, None, None, None).result()
         assert [thread.submit(limits).result() for thread in contexts] == [before, before]
+
+
+def test_the_callers_own_blas_limit_is_put_back():
+    def limits():
+        return {library.num_threads for library in blas._libraries}
+
+    before = limits()
+    with threadpool_limits(3, "blas"):
+        with blas.single_threaded_blas():
+            assert limits() == {1}
+        assert limits() == {3}
+    assert limits() == before
 
 
 def test_the_engines_threads_take_on_the_limit(monkeypatch):
