@@ -1,6 +1,7 @@
 """Turns a typed variable into the points that an estimator sees."""
 
 import zlib
+from functools import lru_cache
 
 import numpy as np
 
@@ -62,7 +63,13 @@ def _rescaled(column: Column, values: Floats) -> Axis:
 
 def noise_for(role: str, seed: int, position: int = 0) -> np.random.Generator:
     """A stream of its own for each use. The bare seed may be the one that drew the data."""
-    return np.random.default_rng([seed, zlib.crc32(str(role).encode()), position])
+    return np.random.Generator(np.random.PCG64(_seeds(role, seed, position)))
+
+
+@lru_cache
+def _seeds(role: str, seed: int, position: int) -> np.random.SeedSequence:
+    """Mixing these takes as long as preparing a small subsample, of which there may be many."""
+    return np.random.SeedSequence([seed, zlib.crc32(str(role).encode()), position])
 
 
 def _prepare_column(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 JITTER = 1e-3
 # With more rows than this for each further column, too few distances tie to show in an estimate.
 _ROWS_THAT_CAN_TIE = 30
+_ROOT_TWO_PI = math.sqrt(2 * math.pi)
 
 
 def normal_scores(column: Column, noise: np.random.Generator | None) -> Axis:
@@ -29,12 +31,13 @@ def normal_scores(column: Column, noise: np.random.Generator | None) -> Axis:
     if not column.has_ties:
         return Axis.from_sorted(column.order, untied)
     starts = column.sorting.group_starts()
-    sizes = np.diff(starts)
-    tied = np.flatnonzero(sizes > 1)
+    sizes = starts[1:] - starts[:-1]
+    [tied] = (sizes > 1).nonzero()
     centres, widths = untied.values[starts[:-1]], np.zeros(len(sizes))
-    centres[tied] = ndtri((starts[tied] + sizes[tied] / 2) / n)
+    sizes = sizes[tied]
+    centres[tied] = scores = ndtri((starts[tied] + sizes / 2) / n)
     # Over so short a stretch of ranks, Φ⁻¹ is a straight line with slope 1 / φ.
-    widths[tied] = JITTER * sizes[tied] / n * np.sqrt(2 * np.pi) * np.exp(centres[tied] ** 2 / 2)
+    widths[tied] = JITTER * sizes / n * _ROOT_TWO_PI * np.exp(scores**2 / 2)
     return _place_groups(column.order, starts, centres, widths, noise)
 
 
@@ -85,7 +88,8 @@ def _place_groups(
     if noise is None:
         return Axis.from_sorted(order, SortedValues(np.repeat(centres, np.diff(starts))))
     order, values = order.copy(), np.empty(len(order))
-    draws = int(np.diff(starts)[widths > 0].sum() + np.count_nonzero(widths))
+    # A group that is jittered needs a draw for each row, and one more. The others have one row.
+    draws = len(order) - len(widths) + 2 * np.count_nonzero(widths)
     steps, picks = noise.standard_exponential(draws), noise.random(draws)
     _jitter_groups(starts, centres, widths, steps, picks, order, values)
     return Axis.from_sorted(order, SortedValues(values))

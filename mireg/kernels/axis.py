@@ -16,6 +16,8 @@ from mireg.kernels.threads import run_chunks, side_by_side
 FAN_BITS = 3  # A window of the search tree is one load of lanes.
 FAN = 1 << FAN_BITS
 _SPACING_SAMPLES, _TRIMMED = 32, 2
+# Fewer values are searched in less time than it takes to measure their spacing.
+_FEWEST_MEASURED = 400
 
 
 class Grid(NamedTuple):
@@ -141,6 +143,8 @@ def _invert(permutation: Rows, inverse: Rows) -> None:
 
 def _measure_spread(values: Floats) -> tuple[float, float]:
     n = len(values)
+    if n < _FEWEST_MEASURED:
+        return float(values[-1] - values[0]), 1.0
     window = max(1, math.isqrt(n) // 2)
     starts = np.arange(_SPACING_SAMPLES) * (n - 1 - window) // (_SPACING_SAMPLES - 1)
     spans = sorted((values[starts + window] - values[starts]).tolist())
@@ -173,14 +177,20 @@ def _fill_grid(values: Floats, origin: float, cells_per_unit: float, entries: Ro
     return most
 
 
+@jit
 def _build_levels(values: Floats) -> tuple[Floats, Counts]:
-    sizes = [len(values) + 1]
-    while sizes[-1] >= FAN:
-        sizes.append(-(-sizes[-1] // FAN))
-    starts = np.cumsum([0] + [(size // FAN + 2) * FAN for size in sizes])
-    levels = lanes.empty(int(starts[-1]))
-    levels[sizes[0] :] = np.inf
-    levels[0], levels[1 : sizes[0]] = -np.inf, values
-    for level, size in enumerate(sizes[1:], 1):
-        levels[starts[level] : starts[level] + size] = levels[: sizes[0] : FAN**level]
+    n, count = len(values), 1
+    while n >> (count - 1) * FAN_BITS >= FAN - 1:
+        count += 1
+    starts = np.zeros(count + 1, np.int64)
+    for level in range(count):
+        starts[level + 1] = starts[level] + (((n >> level * FAN_BITS) + 1) // FAN + 2) * FAN
+    levels = lanes.empty(starts[count])
+    for level in range(count):
+        own, shift = levels[starts[level] : starts[level + 1]], level * FAN_BITS
+        own[0] = -np.inf
+        for place in range(1, (n >> shift) + 1):
+            own[np.uint64(place)] = values[np.uint64((place << shift) - 1)]
+        for place in range((n >> shift) + 1, len(own)):
+            own[place] = np.inf
     return levels, starts

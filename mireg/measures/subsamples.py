@@ -15,6 +15,7 @@ from mireg.measures.measure import Measure
 from mireg.measures.options import Options
 from mireg.measures.problem import set_up
 from mireg.measures.sample import Sample
+from mireg.rows import RowStructure
 
 # On strong links, normal or curved, KSG's bias falls as 1 / rows up to the first size. It then
 # falls faster, and from the second it is smaller than the noise of removing it.
@@ -22,11 +23,14 @@ SMALL_SUBSAMPLE, LARGE_SUBSAMPLE = 40, 400
 HALVED_SUBSAMPLES = 16
 RUN = 5
 
+Found = Sequence[tuple[Counts, Result]]
+"""Each subsample's rows, and its estimate."""
+
 
 def mean_over_subsamples(measure: Measure, sample: Sample, options: Options) -> Result:
     """An estimator that chooses does so on the first subsample, and its choice reads the others."""
-    sample, subsamples = thinned(sample, options)
     structure = sample.structure
+    sample, subsamples = thinned(sample, options)
     try:
         first = on_rows(measure, sample, subsamples[0], options)
     except DegenerateDataError as error:
@@ -38,9 +42,9 @@ def mean_over_subsamples(measure: Measure, sample: Sample, options: Options) -> 
     found = [(rows, result) for rows, result in zip(subsamples, results, strict=True) if result]
     value = float(np.mean([result.value for _, result in found]))
     # A subsample of a table with copies has all that the table has, so it is not small.
-    if math.isfinite(value) and (sample.structure.window or not sample.structure.has_copies):
-        value += _jackknife_correction(measure, sample, found, chosen)
-    local = _terms(sample, found, value) if measure.paired else None
+    if math.isfinite(value) and (structure.window or not structure.has_copies):
+        value += _jackknife_correction(measure, sample, found, chosen, structure.window)
+    local = _terms(structure, found, value) if measure.paired else None
     # Terms that repeat within blocks show by themselves how few the independent rows are.
     rows_read = sum(len(rows) for rows, _ in found) if local is not None else len(subsamples[0])
     noise = stats.noise_of(first, len(subsamples[0])) * math.sqrt(len(subsamples[0]) / rows_read)
@@ -55,14 +59,14 @@ def thinned(sample: Sample, options: Options) -> tuple[Sample, list[Counts]]:
     subsamples = sample.structure.subsamples(
         options.seed, independent=not estimator.takes_folds, even=not estimator.weighted
     )
+    if not estimator.takes_folds:
+        sample = replace(sample, structure=sample.structure.as_independent())
     return sample if estimator.weighted else sample.with_structure(weights=None), subsamples
 
 
 def on_rows(measure: Measure, sample: Sample, rows: Counts, options: Options) -> Result:
     """The estimate on one of the sets of rows that `thinned` gave."""
     subsample = sample.take(rows)
-    if not (options.estimator.takes_folds or options.estimator.takes_structure):
-        subsample = replace(subsample, structure=subsample.structure.as_independent())
     if subsample.n < 2 or (
         subsample.n_first is not None and not 0 < subsample.n_first < subsample.n
     ):
@@ -94,7 +98,7 @@ def as_it_ran(result: Result, options: Options) -> Options:
 
 
 def _jackknife_correction(
-    measure: Measure, sample: Sample, found: Sequence[tuple[Counts, Result]], options: Options
+    measure: Measure, sample: Sample, found: Found, options: Options, window: int
 ) -> float:
     """Neighbours read a strong link low in few rows, and counts read high, by about c / rows.
 
@@ -106,11 +110,7 @@ def _jackknife_correction(
         return 0.0
     rng = np.random.default_rng([options.seed, 1])
     picked = list(islice(cycle(found), HALVED_SUBSAMPLES))
-    halves = [
-        half
-        for rows, _ in picked
-        for half in _halves(rows, RUN if sample.structure.window else 1, rng)
-    ]
+    halves = [half for rows, _ in picked for half in _halves(rows, RUN if window else 1, rng)]
     read = [half.value if half else np.nan for half in on_each(measure, sample, halves, options)]
     drops = [whole.value for _, whole in picked] - np.reshape(read, (-1, 2)).mean(axis=1)
     known = drops[np.isfinite(drops)]
@@ -119,20 +119,19 @@ def _jackknife_correction(
 
 def _halves(rows: Counts, run: int, rng: np.random.Generator) -> list[Counts]:
     runs = (np.arange(len(rows)) + rng.integers(run)) // run
-    shuffled = rows[np.argsort(rng.permutation(runs[-1] + 1)[runs], kind="stable")]
-    return [np.sort(half) for half in np.array_split(shuffled, 2)]
+    shuffled = rng.permutation(runs[-1] + 1)[runs].argsort(kind="stable")
+    is_first = np.zeros(len(rows), np.bool_)
+    is_first[shuffled[: (len(rows) + 1) // 2]] = True
+    return [rows[is_first], rows[~is_first]]
 
 
-def _terms(sample: Sample, found: Sequence[tuple[Counts, Result]], value: float) -> Floats | None:
+def _terms(structure: RowStructure, found: Found, value: float) -> Floats | None:
     """Each row's own term, or else that of another row of its group or stretch."""
-    units = (
-        np.arange(sample.n) // (sample.structure.window + 1)
-        if sample.structure.window
-        else sample.structure.groups
-    )
+    n, window = structure.n, structure.window
+    units = np.arange(n) // (window + 1) if window else structure.groups
     if units is None:
         return None
-    of_unit, of_row = np.full(units.max() + 1, value), np.full(sample.n, np.nan)
+    of_unit, of_row = np.full(units.max() + 1, value), np.full(n, np.nan)
     for rows, result in found:
         if result.local is None:
             return None

@@ -126,8 +126,8 @@ def _divided(ranks: Floats) -> tuple[float, Counts]:
     size = math.sqrt(n)
     for _ in range(2):  # The first borders give better variances, and the usual size.
         price = math.log(size) + np.log1p(size * ranks.var(axis=1) / within).sum() / 2
-        sums = np.zeros((n + 1, len(ranks)))
-        sums[1:] = np.cumsum(ranks.T / np.sqrt(2 * within), axis=0)
+        sums = np.zeros((len(ranks), n + 1))
+        np.cumsum(ranks / np.sqrt(2 * within)[:, None], axis=1, out=sums[:, 1:])
         borders = np.zeros(n, np.int64)
         _mark_borders(sums, price, np.zeros(n + 1), np.zeros(n + 1, np.int64), borders)
         classes = np.cumsum(borders) - 1
@@ -143,19 +143,21 @@ def _mark_borders(
 
     A start that trails by a whole price can never lead again (Killick and others 2012).
     """
-    earliest = 0
-    for end in range(1, len(sums)):
-        best[end], hopeful = -np.inf, end
-        for start in range(end - 1, earliest - 1, -1):
-            explained = 0.0
-            for column in range(sums.shape[1]):
-                explained += (sums[end, column] - sums[start, column]) ** 2
-            gain = best[start] + explained / (end - start) - price
-            if gain > best[end]:
-                best[end], starts[end] = gain, start
-            if gain + price >= best[end]:
-                hopeful = start
-        earliest = hopeful
+    earliest, gains = 0, np.empty(len(best))
+    for end in range(1, len(best)):
+        hopeful = range(np.uint64(earliest), np.uint64(end))  # Unsigned, so that loops vectorise.
+        for start in hopeful:
+            gains[start] = best[start]
+        for own in sums:
+            for start in hopeful:
+                gains[start] += (own[end] - own[start]) ** 2 / (end - np.int64(start))
+        most = -np.inf
+        for start in hopeful:
+            if gains[start] >= most:
+                most, starts[end] = gains[start], start
+        best[end] = most - price
+        while gains[earliest] < best[end]:
+            earliest += 1
     end = len(borders)
     while end:
         end = starts[end]

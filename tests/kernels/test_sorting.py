@@ -65,6 +65,8 @@ def use_every_lane_operation(values, words, rows, out):
     return (
         flags,
         lanes.flags(a < b),
+        lanes.largest(a),
+        lanes.total(a),
         lanes.lowest_flag(40),
         lanes.count_bits(bits),
         lanes.count_ones(words[0]),

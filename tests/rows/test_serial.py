@@ -107,7 +107,7 @@ def test_no_other_borders_explain_more(seed, n, price):
         return sum((part.sum(axis=0) ** 2).sum() / len(part) - price for part in parts)
 
     sums, (starts, borders) = np.r_[[[0, 0]], values.cumsum(axis=0)], np.zeros((2, n + 1), np.int64)
-    runs._mark_borders(sums, price, np.zeros(n + 1), starts, borders[:n])
+    runs._mark_borders(sums.T.copy(), price, np.zeros(n + 1), starts, borders[:n])
     best = max(gain([1, *others]) for others in itertools.product((0, 1), repeat=n - 1))
     assert gain(borders) == pytest.approx(best)
 
