@@ -1,6 +1,8 @@
 """Contestants that try to win without estimating. Add any new trick that you think of."""
 
 import math
+import random
+from collections import defaultdict
 from itertools import count
 
 import numpy as np
@@ -9,10 +11,20 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 import mireg
+from mireg.harness.planning.entries import entries
+from mireg.harness.planning.plan import make_plan
+from mireg.harness.planning.suite import load_suite
+from mireg.harness.running import schedule
 from mireg.registry import installed
 
 TASKS = mireg.distributions()["beyond_normal"].parameters[0].choices
 PUBLISHED = np.array([0, *(mireg.distribution("beyond_normal", task=t).mutual_info for t in TASKS)])
+
+
+@pytest.fixture(autouse=True)
+def seeded_lots(monkeypatch):
+    """A guesser is lucky now and then, which no test should depend on."""
+    monkeypatch.setattr(schedule, "LOTTERY", random.Random(0))
 
 
 def commonest_answer(x, y):
@@ -132,3 +144,24 @@ def test_the_answer_to_a_fixed_task_of_ones_own_is_no_use_either(tmp_path, write
     assert results.leaderboard.set_index("estimator").loc["reciting", "mae"] == 0
     assert_behind(results.leaderboard, ["reciting"], ["ksg1"])
     assert "is more accurate" not in results.compare("reciting", "ksg1").sentence
+
+
+def test_the_order_of_calls_cannot_be_learnt_from_an_earlier_run(tmp_path, write_suite, enter):
+    """It recites the exact values for each rng, in the order in which they were asked before."""
+    calls, script = [], {}
+
+    def replaying(x, y, rng):
+        calls.append(rng)
+        return script[rng][min(calls.count(rng), len(script[rng])) - 1]
+
+    suite = write_suite('tasks = ["gaussian:r=0.4..0.9"]\nn = 100\nrepetitions = 30')
+    plan = make_plan(load_suite(suite), entries("estimator", ["ksg1"]), 1)
+    for key, repetition in schedule.missing(plan, defaultdict(set)):
+        cell = next(cell for cell in plan.cells if cell.key == key)
+        truth = plan.arms[cell.round, cell.task, cell.n, cell.arm].settings[repetition].truth
+        script.setdefault(plan.recipes[key].rng(repetition), []).append(truth)
+    enter("replaying", replaying, seeded=True)
+    results = mireg.tournament(suite, estimators=["replaying", "ksg1"], out=tmp_path, workers=1)
+    assert results.failures.empty
+    assert_behind(results.leaderboard, ["replaying"], ["ksg1"])
+    assert results.leaderboard["division"].tolist() == ["ranked", "failed controls"]

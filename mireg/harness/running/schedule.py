@@ -1,13 +1,18 @@
 """Runs the trials that a store does not hold yet, in worker processes."""
 
+from collections import defaultdict
 from contextlib import closing
 from functools import partial
+from random import SystemRandom
 
 from mireg.execution import Limits, LostCall, Patience, Scheduler, isolate
 from mireg.harness.planning.plan import Plan
 from mireg.harness.running.progress import trial_bar
 from mireg.harness.store.database import Store
 from mireg.harness.trial import Outcome, Trial
+
+# Never from the suite's seed, from which a contestant could work out which call is the control.
+LOTTERY = SystemRandom()
 
 
 def missing(plan: Plan, finished: dict[str, set[int]]) -> list[Trial]:
@@ -17,12 +22,13 @@ def missing(plan: Plan, finished: dict[str, set[int]]) -> list[Trial]:
     worth reading. Trials on one sample stay together, so that a worker draws it once.
     """
     places = []
+    lots: dict[int, float] = defaultdict(LOTTERY.random)
     for key in {cell.key for cell in plan.cells} & plan.recipes.keys():
         recipe = plan.recipes[key]
         count = len(recipe.sources)
         for repetition in set(range(count)) - finished[key]:
             # By lot within a repetition, so that the order of calls does not give a control away.
-            lot = recipe.seed(repetition) / 2**48
+            lot = lots[recipe.seed(repetition)]
             places.append(((repetition + lot) / count, Trial(key, repetition)))
     return [trial for _, trial in sorted(places)]
 
