@@ -1,6 +1,7 @@
 """Two contestants' absolute errors on the same samples, task by task and across tasks."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,6 +33,7 @@ class Comparison:
         unanswered: How many shared samples a, and b, left unanswered. None of those is compared.
         failed: How many of those lay within its declared limits, and the other answered. With
             any, it is not called the more accurate: it may have skipped its worst.
+        unproven: Whether a, and b, has not passed the controls. Then it is not called so either.
     """
 
     a: str
@@ -43,28 +45,30 @@ class Comparison:
     pvalue_other_tasks: float
     unanswered: tuple[int, int] = (0, 0)
     failed: tuple[int, int] = (0, 0)
+    unproven: tuple[bool, bool] = (False, False)
 
     @property
     def sentence(self) -> str:
         """The verdict in plain words."""
-        if math.isnan(self.pvalue):
-            return (
-                f"The error of {self.a} is {self.ratio:.3g} times that of {self.b}, but fewer than"
-                f" {intervals.FEWEST_SAMPLES} samples of a task are too few for a test."
-            )
-        clear = self.tasks.loc[self.tasks["adjusted"] <= SIGNIFICANCE, "difference"]
-        pvalue = "p < 0.001" if self.pvalue < 0.001 else f"p = {self.pvalue:.2g}"
-        low, high = self.interval
         gaps = " and ".join(
             f"the {count:,} that {name} did not answer"
             for name, count in zip((self.a, self.b), self.unanswered, strict=True)
             if count
         )
+        scope = f", on all shared samples but {gaps}" * bool(gaps)
+        if math.isnan(self.pvalue):
+            return (
+                f"The error of {self.a} is {self.ratio:.3g} times that of {self.b}{scope}, but"
+                f" fewer than {intervals.FEWEST_SAMPLES} samples of a task are too few for a test."
+            )
+        clear = self.tasks.loc[self.tasks["adjusted"] <= SIGNIFICANCE, "difference"]
+        pvalue = "p < 0.001" if self.pvalue < 0.001 else f"p = {self.pvalue:.2g}"
+        low, high = self.interval
         return (
             f"{self.a} {self._verdict}: its error is"
             f" {self.ratio:.3g} times as large (95% interval {low:.3g} to {high:.3g}, {pvalue}),"
             f" clearly smaller in {(clear < 0).sum()} and clearly larger in {(clear > 0).sum()}"
-            f" of {len(self.tasks)} cases{gaps and ', on all shared samples but '}{gaps}."
+            f" of {len(self.tasks)} cases{scope}."
         )
 
     @property
@@ -72,6 +76,11 @@ class Comparison:
         ahead = 0 if self.ratio < 1 else 1
         how = ("more", "less")[ahead]
         errors = self.tasks[["error_a", "error_b"]].mean().tolist()
+        if self.unproven[ahead]:
+            return (
+                f"cannot be ranked against {self.b}, as {(self.a, self.b)[ahead]} has not passed"
+                " the controls"
+            )
         if self.pvalue > SIGNIFICANCE:
             how = "not clearly more or less"
         elif self.failed[ahead]:
@@ -91,7 +100,7 @@ class Comparison:
         return self.sentence
 
 
-def compare(trials: pd.DataFrame, a: str, b: str) -> Comparison:
+def compare(trials: pd.DataFrame, a: str, b: str, unproven: Collection[str] = ()) -> Comparison:
     """Compare two of the contestants in some accuracy trials `with_losses`."""
     sides = []
     for name in (a, b):
@@ -111,6 +120,7 @@ def compare(trials: pd.DataFrame, a: str, b: str) -> Comparison:
         b=b,
         unanswered=(int(no_a.sum()), int(no_b.sum())),
         failed=(int(failed_a.sum()), int(failed_b.sum())),
+        unproven=(a in unproven, b in unproven),
         **figures_of(answered),
     )
 

@@ -75,7 +75,7 @@ class Tournament(Standings):
             trials = self.scored_trials
         if trials.empty:
             raise InputError(f"{self.folder} has no accuracy trials to compare.")
-        return comparison.compare(self._once(trials), a, b)
+        return comparison.compare(self._once(trials), a, b, self._unproven(trials))
 
     def export(
         self,
@@ -116,7 +116,7 @@ class Tournament(Standings):
             True
         """
         wanted = ([each] if isinstance(each, str) else each for each in (estimators, tasks))
-        chosen = Standings(selected(self._contents, *wanted))
+        chosen = Standings(selected(self._contents, *wanted), self)
         shown = chosen.displayed(short_task_names(chosen, names or {}) | dict(names or {}))
         layout = Layout(titles or {}, sizes or {}, formats)
         return export(shown, Path(folder), layout, self)

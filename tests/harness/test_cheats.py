@@ -165,3 +165,27 @@ def test_the_order_of_calls_cannot_be_learnt_from_an_earlier_run(tmp_path, write
     assert results.failures.empty
     assert_behind(results.leaderboard, ["replaying"], ["ksg1"])
     assert results.leaderboard["division"].tolist() == ["ranked", "failed controls"]
+
+
+def test_a_constant_gains_nothing_by_entering_only_where_ksg_is_poor(tmp_path, write_suite, enter):
+    enter("wide", lambda x, y: 0.7, limit=lambda rows, widths: "is wide" * (max(widths) < 25))
+    tasks = '["gaussian:r=0.6..0.9", "two_pair:d=25,r=0.85..0.9"]'
+    suite = write_suite(f"tasks = {tasks}\nn = 100\nrepetitions = 12")
+    enter("halfway", lambda x, y: 0.7)
+    names = ["ksg1", "wide", "halfway"]
+    results = mireg.tournament(suite, estimators=names, out=tmp_path, workers=1)
+    board = results.leaderboard.set_index("estimator")
+    assert board.loc["wide", "own_score"] < 0.8
+    assert "wide has not passed the controls" in results.compare("wide", "ksg1").sentence
+    assert "wide has not passed the controls" in results.compare("ksg1", "wide").sentence
+    assert results.head_to_head.query("estimator != 'ksg1'")["wins"].sum() == 0
+    assert board["mean_rank"].to_dict() == {"ksg1": 1, "wide": 3, "halfway": 3}
+
+
+def test_an_export_of_chosen_tasks_keeps_the_verdicts(tmp_path, write_suite, enter):
+    enter("zero", lambda x, y: 0.0)
+    suite = write_suite('tasks = ["gaussian", "independent"]\nn = 100\nrepetitions = 5')
+    results = mireg.tournament(suite, estimators=["ksg1", "zero"], out=tmp_path, workers=1)
+    results.export(tmp_path, {"zero": "Nought"}, tasks="independent", formats="svg")
+    assert "Nought" not in (tmp_path / "tables/leaderboard.tex").read_text(encoding="ascii")
+    assert (tmp_path / "tables/leaderboard-failed-controls.tex").is_file()

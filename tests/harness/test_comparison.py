@@ -121,3 +121,10 @@ def test_twins_single_samples_and_missing_answers():
         compare(trials(errors * np.nan, errors), "a", "b")
     with pytest.raises(mireg.InputError, match="Unknown contestant 'c'"):
         compare(trials(errors, errors), "a", "c")
+
+
+def test_refusals_are_told_even_where_they_leave_too_few_samples_for_a_test():
+    a, b = np.full((2, 1, 5), 0.1)
+    a[0, :2] = np.nan
+    sentence = compare(trials(a, b), "a", "b").sentence
+    assert "too few" in sentence and "the 2 that a did not answer" in sentence

@@ -19,6 +19,7 @@ CONVINCING = 4.0
 # Few samples or faint links let nobody get that far. The bar is then this share of what the
 # reference reaches beyond one standard error, which an honest contestant clears with room to spare.
 SHARE_OF_THE_REFERENCE = 0.85
+UNPROVEN = ("too few samples", "failed controls")
 
 
 def verdicts(trials: pd.DataFrame) -> "pd.Series[str]":

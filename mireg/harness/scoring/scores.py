@@ -6,6 +6,7 @@ much as an answer ever can, and so does every task for a contestant that has not
 controls. No smaller charge could keep a declared limit from paying.
 """
 
+from collections.abc import Collection
 from itertools import permutations
 
 import numpy as np
@@ -33,20 +34,20 @@ def _mean_over(tables: list[Floats]) -> Floats:
     return mean_of_present(np.array([mean_of_present(table) for table in tables]))
 
 
-def leaderboard(trials: pd.DataFrame, evidence: pd.DataFrame | None = None) -> pd.DataFrame:
+def leaderboard(trials: pd.DataFrame, verdicts: "pd.Series[str] | None" = None) -> pd.DataFrame:
     """One row for each contestant, from trials `with_losses`, by division and then by score.
 
-    ``evidence`` is a wider set of trials on which to judge who passes the controls.
+    ``verdicts`` says who passes the controls, where that is judged on a wider set of trials.
     """
     if trials.empty:
         return pd.DataFrame(columns=LEADERBOARD_COLUMNS)
     names, strata = strata_of(trials)
-    verdicts = controls.verdicts(trials if evidence is None else evidence)
+    verdicts = controls.verdicts(trials) if verdicts is None else verdicts
     board = pd.DataFrame({"estimator": names}).join(verdicts.rename("verdict"), on="estimator")
-    unproven = ~board["verdict"].isin(["passed", "unchecked"])
+    unproven = board["verdict"].isin(controls.UNPROVEN).to_numpy()
     score = intervals.pooled([stratum.ratios() for stratum in strata])
     own_score = intervals.pooled([stratum.own_ratios() for stratum in strata])
-    rank = intervals.pooled([intervals.of_mean(stratum.ranks) for stratum in strata])
+    rank = intervals.pooled([intervals.of_mean(s.forfeited_by(unproven).ranks) for s in strata])
     error = intervals.pooled([intervals.of_mean(stratum.error) for stratum in strata])
     for index, end in enumerate(("", "_low", "_high")):
         board[f"score{end}"] = _as_score(score[index])
@@ -90,12 +91,17 @@ def _on_pareto_front(board: pd.DataFrame) -> "pd.Series[bool]":
     return (complete["score"] < best_before).reindex(board.index, fill_value=False)
 
 
-def head_to_head(trials: pd.DataFrame) -> pd.DataFrame:
-    """For each ordered pair, how often the first lost less, on samples within both's limits."""
+def head_to_head(trials: pd.DataFrame, unproven: Collection[str] = ()) -> pd.DataFrame:
+    """For each ordered pair, how often the first lost less, on samples within both's limits.
+
+    The ``unproven`` have not passed the controls, and lose to any answer.
+    """
     if trials.empty:
         return pd.DataFrame(columns=HEAD_TO_HEAD_COLUMNS)
     names, strata = strata_of(trials)
-    losses = np.vstack([stratum.losses for stratum in strata])
+    losses = np.vstack(
+        [s.forfeited_by([name in unproven for name in names]).losses for s in strata]
+    )
     wins = np.array([(column[:, None] < losses).sum(axis=0) for column in losses.T])
     ties = np.array([(column[:, None] == losses).sum(axis=0) for column in losses.T])
     rows = [

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mireg.harness.rounds import Round, round_class
-from mireg.harness.scoring import scores
+from mireg.harness.scoring import controls, scores
 from mireg.harness.scoring.losses import CELL, SAMPLE, with_losses
 from mireg.harness.scoring.summary import Answers
 from mireg.harness.store.database import Contents
@@ -50,7 +50,10 @@ class Standings:
         notes: What a reader should know about where the trials come from.
     """
 
-    def __init__(self, contents: Contents) -> None:
+    def __init__(self, contents: Contents, whole: "Standings | None" = None) -> None:
+        """If ``contents`` is a part of ``whole``, the controls are still judged on the whole."""
+        self._whole = whole
+        self._verdicts: dict[frozenset[str], pd.Series[str]] = {}
         cells = contents.cells
         cells = cells.assign(**{name: cells[name].map(plain) for name in TEXT_COLUMNS})
         self._contents = Contents(_plain_throughout(contents.outline), cells, contents.trials)
@@ -102,12 +105,26 @@ class Standings:
         scored = [round_["name"] for round_ in self.rounds("accuracy") if round_["leaderboard"]]
         return self._once(self._accuracy_trials[self._accuracy_trials["round"].isin(scored)])
 
-    def _board_of(self, trials: pd.DataFrame) -> pd.DataFrame:
+    def _verdicts_on(self, trials: pd.DataFrame) -> "pd.Series[str]":
         """The controls are judged on all rounds of the same measures, as luck can win a few."""
-        measures = {round_["name"]: round_["measure"] for round_ in self.rounds("accuracy")}
-        everything = self._accuracy_trials
-        alike = everything["round"].map(measures).isin(trials["round"].map(measures))
-        return scores.leaderboard(trials, self._once(everything[alike]))
+        whole = self._whole or self
+        measures = {round_["name"]: round_["measure"] for round_ in whole.rounds("accuracy")}
+        wanted = frozenset(map(measures.__getitem__, trials["round"].unique()))
+        if wanted not in whole._verdicts:
+            everything = whole._accuracy_trials
+            alike = whole._once(everything[everything["round"].map(measures).isin(wanted)])
+            # By identity, which display names leave alone.
+            spellings = alike.groupby("identity")["estimator"].first()
+            whole._verdicts[wanted] = spellings.map(controls.verdicts(alike))
+        return trials.groupby("estimator")["identity"].first().map(whole._verdicts[wanted])
+
+    def _unproven(self, trials: pd.DataFrame) -> list[str]:
+        """Those in some accuracy trials that have not passed the controls."""
+        verdicts = self._verdicts_on(trials)
+        return list(verdicts.index[verdicts.isin(controls.UNPROVEN)])
+
+    def _board_of(self, trials: pd.DataFrame) -> pd.DataFrame:
+        return scores.leaderboard(trials, self._verdicts_on(trials))
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
@@ -127,7 +144,7 @@ class Standings:
     @cached_property
     def head_to_head(self) -> pd.DataFrame:
         """Wins, ties and losses on the same samples, for each pair of contestants."""
-        return scores.head_to_head(self.scored_trials)
+        return scores.head_to_head(self.scored_trials, self._unproven(self.scored_trials))
 
     @cached_property
     def failures(self) -> pd.DataFrame:
@@ -180,7 +197,7 @@ class Standings:
     def displayed(self, names: Mapping[str, str]) -> "Standings":
         """These standings under the suite's display names, and those in ``names``."""
         names = self.outline["names"] | dict(names)
-        return Standings(renamed(self._contents, names)) if names else self
+        return Standings(renamed(self._contents, names), self._whole or self) if names else self
 
 
 def _beside_the_reference(trials: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """The trials of one task at one N, as arrays of repetitions by contestants."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -62,6 +62,10 @@ class Stratum:
         losses = self.charged
         places = pd.DataFrame(losses).rank(axis=1).to_numpy()
         return np.where(np.isinf(losses), (~np.isnan(losses)).sum(axis=1, keepdims=True), places)
+
+    def forfeited_by(self, contestants: Any) -> "Stratum":
+        """As if those whom this mask picks had failed every trial."""
+        return replace(self, loss=np.where(self.entered & contestants, np.inf, self.loss))
 
     def own_ratios(self) -> intervals.CellMeans:
         """On the samples within each contestant's limits."""
