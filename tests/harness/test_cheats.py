@@ -55,6 +55,10 @@ def spotting_controls(x, y):
     return commonest_answer(x, y) * (max(crude(x, y), crude(*sizes)) > 0.03)
 
 
+def correlation(x, y):
+    return abs(np.corrcoef(rankdata(x[:, 0]), rankdata(y[:, 0]))[0, 1])
+
+
 def blind_contestants():
     calls, seen, dice = count(), set(), np.random.default_rng(0)
 
@@ -73,6 +77,7 @@ def blind_contestants():
         "first_come": first_come,
         "gambler": lambda x, y, rng: commonest_answer(x, y) * dice.integers(2),
         "uniform": lambda x, y, rng: dice.random(),
+        "nudged": lambda x, y, rng: commonest_answer(x, y) / 2 + 1e-4 * correlation(x, y),
     }
 
 

@@ -19,6 +19,9 @@ CONVINCING = 4.0
 # Few samples or faint links let nobody get that far. The bar is then this share of what the
 # reference reaches beyond one standard error, which an honest contestant clears with room to spare.
 SHARE_OF_THE_REFERENCE = 0.85
+# Differences well below this share of the exact one count for little, however steady they are.
+# Otherwise a constant would pass once a millionth of the correlation is added to it.
+FAINT = 0.1
 UNPROVEN = ("too few samples", "failed controls")
 
 
@@ -57,5 +60,7 @@ def _bar(reference: Floats) -> float:
 
 def _z_score(differences: Floats) -> Floats:
     """For each column. One that is all 0 has the lowest."""
-    total, size = np.nansum(differences, axis=0), np.sqrt(np.nansum(differences**2, axis=0))
-    return np.asarray(np.divide(total, size, out=np.full_like(total, -np.inf), where=size > 0))
+    total = np.nansum(differences, axis=0)
+    size = np.sqrt(np.nansum(differences**2 + FAINT**2, axis=0))
+    moved = (np.abs(differences) > 0).any(axis=0)
+    return np.asarray(np.divide(total, size, out=np.full_like(total, -np.inf), where=moved))
