@@ -11,6 +11,8 @@ import psutil
 import pytest
 
 import mireg
+from mireg.harness.report.tables import caveats
+from mireg.harness.scoring.summary import detail
 from mireg.scaffold import ADAPTERS
 
 pytestmark = pytest.mark.usefixtures("scratch_registry")
@@ -260,3 +262,13 @@ def test_a_retrained_checkpoint_is_run_again(pretrained, write_suite, tmp_path, 
     assert pretrained.read_text() == "."
     checkpoint.write_text("0.75")
     assert set(run(suite, contestant).trials["value"]) == {0.75}
+
+
+def test_the_report_shows_an_understated_time(tmp_path, write_suite):
+    slow = PARROT.replace('print("mireg", sys', 'time.sleep(0.05)\n        print("mireg", sys')
+    (tmp_path / "slow.py").write_text(f"import time\n{slow}")
+    mireg.external("slow", [sys.executable, tmp_path / "slow.py", "value 0.5 0"])
+    results = run(write_suite(ROUND.format(2)), "slow", "gaussian")
+    [caveat] = [text for text in caveats(results) if "times itself" in text]
+    assert caveat.startswith("slow ")
+    assert detail(results.trials.query("estimator == 'slow'")["details"], "waited").min() >= 0.05

@@ -1,5 +1,6 @@
 """The tables that span the rounds, as rows of finished text."""
 
+import json
 from collections.abc import Callable, Hashable
 from typing import Any
 
@@ -59,7 +60,18 @@ def caveats(standings: Standings) -> list[str]:
             f"{fixed} of the {trials['task'].nunique()} tasks have one fixed answer and no variant,"
             " so a contestant that knew it would gain."
         )
-    return found
+    return found + _own_clocks(trials)
+
+
+def _own_clocks(trials: pd.DataFrame) -> list[str]:
+    waits = trials["details"].map(lambda details: json.loads(details).get("waited"))
+    timed = trials.assign(waited=waits.astype(float)).dropna(subset="waited")
+    means = timed.groupby("estimator")[["seconds", "waited"]].mean()
+    return [
+        f"{name} times itself: {duration(seconds)} a call, of the {duration(waited)} that passed"
+        " with sending its data."
+        for name, seconds, waited in means.itertuples()
+    ]
 
 
 def leaderboard_tables(title: str, board: pd.DataFrame) -> dict[str, Table]:

@@ -17,7 +17,7 @@ from mireg import kernels, registry
 from mireg.contracts import Task, load_function
 from mireg.errors import MiregError, PluginError, UnsuitableDataError
 from mireg.execution import set_deadline
-from mireg.execution.program import DeclinedError
+from mireg.execution.program import DeclinedError, overhead
 from mireg.harness.planning.recipe import Recipe
 from mireg.harness.planning.sources import Source
 from mireg.harness.running.clock import ONE_OFF_SECONDS, compiler_watch, describe_machine, stopwatch
@@ -98,7 +98,7 @@ def _measure(recipe: Recipe, draw: Draw, task: Task, rng: int) -> Outcome:
     turn = recipe.turn(tuple(variable.copy() for variable in draw), task, rng)
     _seed_global_generators(rng)
     with kernels.use_workers(1):
-        seconds = stopwatch()
+        earlier, seconds = overhead(), stopwatch()
         try:
             reading = recipe.round.run(turn)
         except UnsuitableDataError as error:
@@ -106,7 +106,10 @@ def _measure(recipe: Recipe, draw: Draw, task: Task, rng: int) -> Outcome:
         taken = seconds()
     if not math.isfinite(reading.value):
         raise PluginError(f"{recipe.method} returned {reading.value}.")
-    return Outcome("ok", taken, float(reading.value), "", reading.details, reading.preparation)
+    details = reading.details
+    if unreported := overhead() - earlier:  # An external program's word on its time is unchecked.
+        details = details | {"waited": taken + unreported}
+    return Outcome("ok", taken, float(reading.value), "", details, reading.preparation)
 
 
 def _checksum(draw: Draw) -> float:
