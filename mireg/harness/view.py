@@ -114,7 +114,7 @@ def is_lowest(values: pd.Series[float], decimals: int = 3, among: Any = None) ->
     """Which are the lowest of several, as printed. ``among`` groups those that compete."""
     shown = values.astype(float).round(decimals)
     rivals = shown.groupby(np.zeros(len(shown)) if among is None else among)
-    return (shown == rivals.transform("min")) & (rivals.transform("count") > 1)
+    return (shown == rivals.transform("min")) & (rivals.transform("count") > 1) & (shown < np.inf)
 
 
 def lowest(

@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 from collections import defaultdict
 from itertools import count
 
@@ -194,3 +195,18 @@ def test_an_export_of_chosen_tasks_keeps_the_verdicts(tmp_path, write_suite, ent
     results.export(tmp_path, {"zero": "Nought"}, tasks="independent", formats="svg")
     assert "Nought" not in (tmp_path / "tables/leaderboard.tex").read_text(encoding="ascii")
     assert (tmp_path / "tables/leaderboard-failed-controls.tex").is_file()
+
+
+def test_a_recited_answer_is_not_printed_in_bold(tmp_path, write_suite, enter):
+    exact = -math.log(1 - 0.8**2) / 2
+    enter("reciting", lambda x, y: exact * (crude(x, y) > 0.03))
+    enter("constant", lambda x, y: exact)
+    suite = write_suite('tasks = ["gaussian:r=0.8"]\nrepetitions = 8')
+    names = ["ksg1", "reciting", "constant"]
+    results = mireg.tournament(suite, estimators=names, out=tmp_path, workers=1)
+    paths = results.export(tmp_path, formats="svg")
+    tables = [path for path in paths if re.search("by-task|rmse", path.name)]
+    assert len(tables) == 3
+    for path in tables:
+        [bold] = re.findall(r"textbf{([\d.]+)", path.read_text(encoding="ascii"))
+        assert bold not in ("0.000", f"{exact:.3f}")

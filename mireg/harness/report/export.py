@@ -1,5 +1,6 @@
 """Writes a tournament's tables as LaTeX, and its figures as PDF, SVG or PNG, for a paper."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
@@ -23,7 +24,7 @@ from mireg.harness.view import NOTHING, Table, is_lowest, number, plain
 
 LONGEST_STEM = 80
 PICKED_BY_NAME = re.compile(r"([\w.-]+):task=([^,]+)")
-BOLD_LEGEND = "Bold: the lowest error."
+BOLD_LEGEND = "Bold: the lowest error that the controls bear out."
 
 T = TypeVar("T")
 Figure = tuple[str, Callable[[], charts.Chart]]
@@ -97,12 +98,12 @@ def _captioned_parts(table: Table) -> list[tuple[str, str]]:
 
 
 def _task_errors(standings: Standings) -> pd.DataFrame:
-    """Only a contestant that answered every sample, and did not fail the controls, can be best."""
-    errors, board = tables.task_errors(standings), standings.leaderboard
-    failed = board.loc[board["division"] == "failed controls", "estimator"]
-    counts = (errors["answered"] == errors["trials"]) & ~errors.index.isin(failed, "estimator")
+    """Only a contestant that answered every sample, and whose error is credible, can be best."""
+    errors = tables.task_errors(standings)
+    counted = errors["mae"].where(errors["credible"], math.inf)
+    complete = counted.where(errors["answered"] == errors["trials"])
     tasks = errors.index.get_level_values("task")
-    return errors.assign(best=is_lowest(errors["mae"].where(counts), among=tasks))
+    return errors.assign(best=is_lowest(complete, among=tasks))
 
 
 def _tables(
@@ -178,7 +179,9 @@ def _figures(
             title = f"{suite}: score against time"
             yield "score against time", (title, partial(board_charts.pareto, board, legend))
         title = f"{suite}: mean error on each task"
-        title += "\nBold: the lowest mean absolute error" * bool(errors["best"].any())
+        title += "\nBold: the lowest mean absolute error that the controls bear out" * bool(
+            errors["best"].any()
+        )
         yield "heat map", (title, partial(board_charts.heat_map, errors, board))
     galleries = [(each.round.name, gallery) for each in rounds for gallery in each.galleries]
     if symbols := constellations(standings):

@@ -34,9 +34,8 @@ def sections(standings: Standings) -> list[Section]:
     answers = standings.trials[standings.trials["status"] == "ok"]
     found = []
     for round_ in map(round_of, standings.outline["rounds"]):
-        cells = standings.summary(round_.kind)
         if (own := answers["round"] == round_.name).any():
-            found.append(Section(round_, cells[cells["round"] == round_.name], answers[own]))
+            found.append(Section(round_, standings.cells_of(round_), answers[own]))
     return found
 
 

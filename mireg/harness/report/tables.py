@@ -169,7 +169,7 @@ def task_errors(standings: Standings) -> pd.DataFrame:
     trials = trials.drop_duplicates(["task", "estimator", "seed"])
     errors = trials["value"] - trials["truth"]
     return (
-        trials.assign(error=errors, size=errors.abs())
+        trials.assign(error=errors, size=errors.abs(), credible=standings.credible(trials))
         .groupby(["task", "estimator"], sort=False)
         .agg(
             n=("n", "first"),
@@ -182,6 +182,7 @@ def task_errors(standings: Standings) -> pd.DataFrame:
             answered=("error", "count"),
             trials=("seed", "size"),
             excused=("excused", "all"),
+            credible=("credible", "all"),
         )
     )
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from mireg.harness.rounds import Round, round_class
 from mireg.harness.scoring import controls, scores
-from mireg.harness.scoring.losses import CELL, SAMPLE, with_losses
+from mireg.harness.scoring.losses import CELL, SAMPLE, floored, with_losses
 from mireg.harness.scoring.summary import Answers
 from mireg.harness.store.database import Contents
 from mireg.harness.store.naming import renamed
@@ -25,6 +25,9 @@ TRIAL_COLUMNS = [
     "drawn",
 ]
 TEXT_COLUMNS = ["round", "group", "task", "estimator", "method", "panel", "series"]
+# An honest contestant with the least error on a task is seldom further than this from the least
+# guarded error. One that recites the answer is.
+CREDIBLE_WITHIN = 2
 FROM_FORMAT_1 = (
     "Some trials were stored by mireg 0.1, which could keep values from stale compiled code, gave"
     " every estimator rng=0, and ranked the columns of bias-correlation rounds. Run them again"
@@ -123,6 +126,16 @@ class Standings:
         verdicts = self._verdicts_on(trials)
         return list(verdicts.index[verdicts.isin(controls.UNPROVEN)])
 
+    def credible(self, trials: pd.DataFrame) -> "pd.Series[bool]":
+        """For some accuracy trials: whether the other arms bear out a low error on that task."""
+        losses = floored(trials["loss"], trials["truth"], trials["n"])
+        losses = losses.mask(trials["estimator"].isin(self._unproven(trials)))
+        cell = [trials[name] for name in CELL]
+        guarded = losses.groupby([*cell, trials["estimator"]]).transform("mean")
+        least = guarded.groupby(cell).transform("min")
+        credible: pd.Series[bool] = guarded <= CREDIBLE_WITHIN * least
+        return credible
+
     def _board_of(self, trials: pd.DataFrame) -> pd.DataFrame:
         return scores.leaderboard(trials, self._verdicts_on(trials))
 
@@ -193,6 +206,18 @@ class Standings:
             trials = trials[trials["round"].isin(rounds) & (trials["arm"] == "task")]
             self._summaries[kind] = _summarise(trials, rounds)
         return self._summaries[kind]
+
+    def cells_of(self, round_: Round) -> pd.DataFrame:
+        """A round's part of the `summary`. For accuracy, it also says which are `credible`."""
+        cells = self.summary(round_.kind)
+        cells = cells[cells["round"] == round_.name]
+        if round_.kind != "accuracy":
+            return cells
+        trials = self._accuracy_trials[self._accuracy_trials["round"] == round_.name]
+        places = [trials[name] for name in ("task", "n", "spelling")]
+        credible = self.credible(trials).groupby(places).all().rename("credible")
+        cells = cells.join(credible, on=["task", "n", "estimator"])
+        return cells.assign(credible=cells["credible"].eq(True))
 
     def displayed(self, names: Mapping[str, str]) -> "Standings":
         """These standings under the suite's display names, and those in ``names``."""
