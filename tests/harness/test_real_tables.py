@@ -105,6 +105,16 @@ def test_like_takes_any_table_and_some_of_its_columns(table):
         mireg.tournament(like=3)
 
 
+def test_like_leaves_out_a_column_that_it_cannot_read_and_says_so(tmp_path, table):
+    path = tmp_path / "mine.csv"
+    table.assign(ratio=[np.inf, *range(len(table) - 1)]).to_csv(path, index=False)
+    suite = suite_like(path, [])
+    assert suite.fixtures[0].tasks[-1].group == "3 mixed columns"
+    assert ["'ratio' has an infinite value" in note for note in suite.notes] == [True]
+    with pytest.raises(mireg.InputError, match="infinite value"):
+        suite_like(path, ["ratio"])
+
+
 def test_a_suite_plants_on_a_file_beside_it(tmp_path, table, write_suite):
     table.assign(size=table["size"].mask(table.index < 9, -1)).to_csv(tmp_path / "mine.csv")
     task = '{ distribution = "planted:columns=9,mi=0.3", file = "mine.csv", missing = [-1] }'

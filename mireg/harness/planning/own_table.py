@@ -37,7 +37,7 @@ def suite_on_file(file: str | Path, columns: dict[str, Any]) -> LoadedSuite:
 
 def suite_like(source: Any, columns: Sequence[str]) -> LoadedSuite:
     """Outcomes planted on a file, a DataFrame or a named table, or on these of its columns."""
-    table = _table_of(source, columns)
+    table, unreadable = _table_of(source, columns)
     tasks, names = [], {}
     for (group, (among, width)), (outcome, classes) in product(
         _predictors(table).items(), OUTCOMES.items()
@@ -49,10 +49,12 @@ def suite_like(source: Any, columns: Sequence[str]) -> LoadedSuite:
     summary = f"Outcomes with a known MI, planted on {rows:,} rows of {table}"
     fixture = Fixture(Accuracy(name="planted"), tasks, None, {}, [], [REPETITIONS])
     name = f"like-{Path(str(table)).stem}"
-    return LoadedSuite(name, summary, SEED.default, TIMEOUT.default, names, [fixture])
+    notes = [f"Left out of {table}: {cause}" for cause in unreadable]
+    return LoadedSuite(name, summary, SEED.default, TIMEOUT.default, names, [fixture], notes=notes)
 
 
-def _table_of(source: Any, columns: Sequence[str]) -> Any:
+def _table_of(source: Any, columns: Sequence[str]) -> tuple[Any, list[str]]:
+    """The table, and why any of a file's columns could not be read. Named ones have to be."""
     import narwhals
     import pandas as pd
 
@@ -63,17 +65,19 @@ def _table_of(source: Any, columns: Sequence[str]) -> Any:
     if isinstance(source, str | Path):
         path = Path(source)
         if path.suffix or path.is_file():
-            return UserTable(read_table(path, columns or None), path.name)
+            read = read_table(path, columns or None, lenient=not columns)
+            return UserTable(read, path.name), list(read.attrs.get("unreadable", {}).values())
         if columns:
             raise InputError(f"There is no file {source}. x chooses among a file's columns.")
-        return str(source)
+        return str(source), []
     try:
         if narwhals.dependencies.is_into_dataframe(source):
             source = narwhals.from_native(source).to_pandas()
         table: Any = pd.DataFrame(source).rename(columns=str)
     except (TypeError, ValueError) as error:
         raise InputError(f"like must be a file or a table: {error}") from error
-    return UserTable(table.iloc[:, locate(columns, list(table))] if columns else table, "table")
+    chosen = table.iloc[:, locate(columns, list(table))] if columns else table
+    return UserTable(chosen, "table"), []
 
 
 def _predictors(table: Any) -> dict[str, tuple[str, int]]:
