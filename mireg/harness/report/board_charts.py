@@ -16,6 +16,8 @@ from mireg.harness.report.sizing import text_width
 from mireg.harness.view import number
 
 SCORE_LABEL = "score: error relative to the reference"
+# White would pass for no error in a map that is too small for its figures.
+NO_ANSWER_SHADE = 0.75
 
 
 def _is_complete(board: pd.DataFrame) -> "pd.Series[bool]":
@@ -96,10 +98,10 @@ def heat_map(errors: pd.DataFrame, board: pd.DataFrame) -> Chart:
     cell_width, tilted = 0.52, max(map(text_width, names)) * np.sqrt(0.5)
     width = max(map(text_width, tasks)) + cell_width * max(len(names), 2) + 1.1
     chart = Chart("", "", (width, 0.2 * max(len(tasks), 7) + tilted + 0.3))
-    colours = np.ones((len(tasks), len(names), 3))
+    colours = np.full((len(tasks), len(names), 3), NO_ANSWER_SHADE)
     for cell in errors.reset_index().to_dict("records"):
         row, column = tasks.index(cell["task"]), names.index(cell["estimator"])
-        text, ink = "·" if cell["excused"] else "failed", GREY
+        text, ink = "·" if cell["excused"] else "failed", "black"
         if cell["answered"]:
             background, ink = tint(error_strength(cell["bias"]), ERROR_SCALE)
             colours[row, column] = to_rgb(background)
