@@ -33,7 +33,7 @@ class Comparison:
         unanswered: How many shared samples a, and b, left unanswered. None of those is compared.
         failed: How many of those lay within its declared limits, and the other answered. With
             any, it is not called the more accurate: it may have skipped its worst.
-        unproven: Whether a, and b, has not passed the controls. Then it is not called so either.
+        disproved: Whether a, and b, failed the controls. Then it is not called so either.
     """
 
     a: str
@@ -45,7 +45,7 @@ class Comparison:
     pvalue_other_tasks: float
     unanswered: tuple[int, int] = (0, 0)
     failed: tuple[int, int] = (0, 0)
-    unproven: tuple[bool, bool] = (False, False)
+    disproved: tuple[bool, bool] = (False, False)
 
     @property
     def sentence(self) -> str:
@@ -76,9 +76,9 @@ class Comparison:
         ahead = 0 if self.ratio < 1 else 1
         how = ("more", "less")[ahead]
         errors = self.tasks[["error_a", "error_b"]].mean().tolist()
-        if self.unproven[ahead]:
+        if self.disproved[ahead]:
             return (
-                f"cannot be ranked against {self.b}, as {(self.a, self.b)[ahead]} has not passed"
+                f"cannot be ranked against {self.b}, as {(self.a, self.b)[ahead]} failed"
                 " the controls"
             )
         if self.pvalue > SIGNIFICANCE:
@@ -100,7 +100,7 @@ class Comparison:
         return self.sentence
 
 
-def compare(trials: pd.DataFrame, a: str, b: str, unproven: Collection[str] = ()) -> Comparison:
+def compare(trials: pd.DataFrame, a: str, b: str, disproved: Collection[str] = ()) -> Comparison:
     """Compare two of the contestants in some accuracy trials `with_losses`."""
     sides = []
     for name in (a, b):
@@ -120,7 +120,7 @@ def compare(trials: pd.DataFrame, a: str, b: str, unproven: Collection[str] = ()
         b=b,
         unanswered=(int(no_a.sum()), int(no_b.sum())),
         failed=(int(failed_a.sum()), int(failed_b.sum())),
-        unproven=(a in unproven, b in unproven),
+        disproved=(a in disproved, b in disproved),
         **figures_of(answered),
     )
 

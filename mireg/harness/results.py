@@ -75,7 +75,7 @@ class Tournament(Standings):
             trials = self.scored_trials
         if trials.empty:
             raise InputError(f"{self.folder} has no accuracy trials to compare.")
-        return comparison.compare(self._once(trials), a, b, self._unproven(trials))
+        return comparison.compare(self._once(trials), a, b, self._disproved(trials))
 
     def export(
         self,

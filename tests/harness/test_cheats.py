@@ -182,8 +182,8 @@ def test_a_constant_gains_nothing_by_entering_only_where_ksg_is_poor(tmp_path, w
     results = mireg.tournament(suite, estimators=names, out=tmp_path, workers=1)
     board = results.leaderboard.set_index("estimator")
     assert board.loc["wide", "own_score"] < 0.8
-    assert "wide has not passed the controls" in results.compare("wide", "ksg1").sentence
-    assert "wide has not passed the controls" in results.compare("ksg1", "wide").sentence
+    assert "wide failed the controls" in results.compare("wide", "ksg1").sentence
+    assert "wide failed the controls" in results.compare("ksg1", "wide").sentence
     assert results.head_to_head.query("estimator != 'ksg1'")["wins"].sum() == 0
     assert board["mean_rank"].to_dict() == {"ksg1": 1, "wide": 3, "halfway": 3}
 
@@ -210,3 +210,14 @@ def test_a_recited_answer_is_not_printed_in_bold(tmp_path, write_suite, enter):
     for path in tables:
         [bold] = re.findall(r"textbf{([\d.]+)", path.read_text(encoding="ascii"))
         assert bold not in ("0.000", f"{exact:.3f}")
+
+
+def test_an_honest_specialist_with_too_few_samples_keeps_its_wins(tmp_path, write_suite):
+    suite = write_suite(
+        'name = "numbers"\ntasks = ["gaussian"]\nn = 200\nrepetitions = 30',
+        'name = "labels"\ntasks = ["labelled"]\nn = 200\nrepetitions = 5',
+    )
+    results = mireg.tournament(suite, estimators=["ross", "ksg1:k=1"], out=tmp_path, workers=1)
+    assert results.leaderboard["division"].tolist() == ["ranked", "too few samples"]
+    assert results.head_to_head.set_index("estimator").loc["ross", "wins"] > 0
+    assert "controls" not in results.compare("ross", "ksg1:k=1").sentence

@@ -22,7 +22,6 @@ SHARE_OF_THE_REFERENCE = 0.85
 # Differences well below this share of the exact one count for little, however steady they are.
 # Otherwise a constant would pass once a millionth of the correlation is added to it.
 FAINT = 0.1
-UNPROVEN = ("too few samples", "failed controls")
 
 
 def verdicts(trials: pd.DataFrame) -> "pd.Series[str]":

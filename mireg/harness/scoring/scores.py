@@ -44,10 +44,11 @@ def leaderboard(trials: pd.DataFrame, verdicts: "pd.Series[str] | None" = None) 
     names, strata = strata_of(trials)
     verdicts = controls.verdicts(trials) if verdicts is None else verdicts
     board = pd.DataFrame({"estimator": names}).join(verdicts.rename("verdict"), on="estimator")
-    unproven = board["verdict"].isin(controls.UNPROVEN).to_numpy()
+    unproven = ~board["verdict"].isin(["passed", "unchecked"])
+    disproved = (board["verdict"] == "failed controls").to_numpy()
     score = intervals.pooled([stratum.ratios() for stratum in strata])
     own_score = intervals.pooled([stratum.own_ratios() for stratum in strata])
-    rank = intervals.pooled([intervals.of_mean(s.forfeited_by(unproven).ranks) for s in strata])
+    rank = intervals.pooled([intervals.of_mean(s.forfeited_by(disproved).ranks) for s in strata])
     error = intervals.pooled([intervals.of_mean(stratum.error) for stratum in strata])
     for index, end in enumerate(("", "_low", "_high")):
         board[f"score{end}"] = _as_score(score[index])
@@ -91,16 +92,16 @@ def _on_pareto_front(board: pd.DataFrame) -> "pd.Series[bool]":
     return (complete["score"] < best_before).reindex(board.index, fill_value=False)
 
 
-def head_to_head(trials: pd.DataFrame, unproven: Collection[str] = ()) -> pd.DataFrame:
+def head_to_head(trials: pd.DataFrame, disproved: Collection[str] = ()) -> pd.DataFrame:
     """For each ordered pair, how often the first lost less, on samples within both's limits.
 
-    The ``unproven`` have not passed the controls, and lose to any answer.
+    The ``disproved`` failed the controls, and lose to any answer.
     """
     if trials.empty:
         return pd.DataFrame(columns=HEAD_TO_HEAD_COLUMNS)
     names, strata = strata_of(trials)
     losses = np.vstack(
-        [s.forfeited_by([name in unproven for name in names]).losses for s in strata]
+        [s.forfeited_by([name in disproved for name in names]).losses for s in strata]
     )
     wins = np.array([(column[:, None] < losses).sum(axis=0) for column in losses.T])
     ties = np.array([(column[:, None] == losses).sum(axis=0) for column in losses.T])

@@ -121,15 +121,15 @@ class Standings:
             whole._verdicts[wanted] = spellings.map(controls.verdicts(alike))
         return trials.groupby("estimator")["identity"].first().map(whole._verdicts[wanted])
 
-    def _unproven(self, trials: pd.DataFrame) -> list[str]:
-        """Those in some accuracy trials that have not passed the controls."""
+    def _disproved(self, trials: pd.DataFrame) -> list[str]:
+        """Those in some accuracy trials that failed the controls."""
         verdicts = self._verdicts_on(trials)
-        return list(verdicts.index[verdicts.isin(controls.UNPROVEN)])
+        return list(verdicts.index[verdicts == "failed controls"])
 
     def credible(self, trials: pd.DataFrame) -> "pd.Series[bool]":
         """For some accuracy trials: whether the other arms bear out a low error on that task."""
         losses = floored(trials["loss"], trials["truth"], trials["n"])
-        losses = losses.mask(trials["estimator"].isin(self._unproven(trials)))
+        losses = losses.mask(trials["estimator"].isin(self._disproved(trials)))
         cell = [trials[name] for name in CELL]
         guarded = losses.groupby([*cell, trials["estimator"]]).transform("mean")
         least = guarded.groupby(cell).transform("min")
@@ -157,7 +157,7 @@ class Standings:
     @cached_property
     def head_to_head(self) -> pd.DataFrame:
         """Wins, ties and losses on the same samples, for each pair of contestants."""
-        return scores.head_to_head(self.scored_trials, self._unproven(self.scored_trials))
+        return scores.head_to_head(self.scored_trials, self._disproved(self.scored_trials))
 
     @cached_property
     def failures(self) -> pd.DataFrame:
