@@ -20,6 +20,7 @@ from mireg.data.determinism import deterministic_pairs
 from mireg.errors import MiregError
 from mireg.kernels.arrays import Counts
 from mireg.kernels.columns import SortedColumns
+from mireg.kernels.threads import thread_map
 from mireg.measures import MUTUAL_INFO, Estimate, Options, Pairs, PairValues, Sample, clean
 from mireg.measures.estimate import FEWEST_INDEPENDENT
 from mireg.rows import RowStructure, is_serial
@@ -73,11 +74,14 @@ class PairScorer:
         """The MI of the sheet's columns ``xs[i]`` and ``ys[i]``, in the caller's units."""
         scores = PairScores(len(xs))
         constants = _Together(self, sheet, xs, ys, scores).score() if self.is_quick else {}
-        outcomes: dict[tuple[int, int], Estimate | MiregError] = {}
-        for at in np.flatnonzero(np.isnan(scores.values)).tolist():
-            pair = constants.get(at, (int(xs[at]), int(ys[at])))
-            if pair not in outcomes:
-                outcomes[pair] = self._singly(*map(sheet.variable, pair))
+        left = {
+            at: constants.get(at, (int(xs[at]), int(ys[at])))
+            for at in np.flatnonzero(np.isnan(scores.values)).tolist()
+        }
+        pairs = list(dict.fromkeys(left.values()))
+        found = thread_map(lambda pair: self._singly(*map(sheet.variable, pair)), pairs)
+        outcomes = dict(zip(pairs, found, strict=True))
+        for at, pair in left.items():
             scores.enter(at, outcomes[pair])
         return scores
 

@@ -61,9 +61,7 @@ class Scorer:
     def score_all(self, table: Table, scheduler: Scheduler, progress: bool | None) -> Scores:
         """The features' scores, in the table's order."""
         scorer, count = self.for_table(table), len(table)
-        size = columns_per_job(
-            count, table.n, scorer._pairs.is_quick and not self.tester, scheduler
-        )
+        size = columns_per_job(table, scorer._pairs.is_quick and not self.tester, scheduler)
         jobs = (table.blocks(range(at, min(at + size, count))) for at in range(0, count, size))
         estimators = [self.options.method]
         if self.tester:

@@ -84,6 +84,7 @@ class Table:
         index: The pandas index that it came with, if any.
         places: Where the features stand among the columns.
         labelled: The places of columns that are labels, whatever they hold.
+        keeps_columns: Whether it is small enough to keep each column, once typed and sorted.
     """
 
     def __init__(self, data: Any, name: str = "table") -> None:
@@ -116,7 +117,7 @@ class Table:
         self._dtypes = dtypes
         self._features: dict[int, Column] = {}
         self.places = list(range(len(self._names)))
-        self._keeps_columns = bool(self._typed)
+        self.keeps_columns = bool(self._typed)
 
     def __len__(self) -> int:
         return len(self.places)
@@ -157,7 +158,7 @@ class Table:
 
         Those are the features themselves, unless it would be dear to type them all.
         """
-        if self._keeps_columns:
+        if self.keeps_columns:
             columns = list(map(self._feature, self.places))
             side_by_side(lambda column: column.sorting, columns, 8 * self.n)
             return columns
@@ -193,7 +194,7 @@ class Table:
     def _kinds(self) -> Counts:
         """For each column, the number of its plain dtype, from 1; or 0 if it is to be typed."""
         kinds = np.zeros(len(self._names), np.int64)
-        if not self._keeps_columns:
+        if not self.keeps_columns:
             plain = [dtype for dtype in dict.fromkeys(self._dtypes) if dtype in _PLAIN_NUMBERS]
             kinds[:] = list(map(dict(zip(plain, count(1))).get, self._dtypes, repeat(0)))
             kinds[list(self.labelled)] = 0
@@ -255,7 +256,7 @@ class Table:
         column = self._column(place)
         is_labelled = place in self.labelled and not isinstance(column, Unreadable)
         column = column.as_labels() if is_labelled else _as_feature(column)
-        if self._keeps_columns:
+        if self.keeps_columns:
             self._features[place] = column
         return column
 

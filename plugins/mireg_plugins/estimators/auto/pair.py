@@ -81,10 +81,13 @@ def pairwise(
         _METHODS[readings.methods],
         _REASONS[readings.methods],
     )
-    for at in np.flatnonzero(readings.are_open).tolist():
+
+    def settle(at: int) -> None:
         with suppress(DegenerateDataError):  # Its value stays NaN, and a single call tells why.
             best = _best_of_rivals(pairs, readings, at, _as_result(readings, at, None), k, rng)
             values[at], methods[at], reasons[at] = best.value, best.method, best.reason
+
+    list(kernels.thread_map(settle, np.flatnonzero(readings.are_open).tolist()))
     return measures.PairValues(values, methods, reasons, readings.worth)
 
 
