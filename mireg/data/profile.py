@@ -147,7 +147,8 @@ class Profile:
 
 def stand_out(sizes: Counts) -> NDArray[np.bool_]:
     """Which counts are among a few that are far above all the others."""
-    usual = np.partition(sizes, -FEW)[-FEW] if len(sizes) > FEW else sizes.min()
+    # The FEW-th largest, or else the least. np.partition is slow where most counts are equal.
+    usual = np.bincount(sizes).cumsum().searchsorted(max(len(sizes) - FEW, 0), "right")
     return np.asarray(sizes > 2 * (usual + 1))
 
 

@@ -143,7 +143,7 @@ def _repeats_stand_alone(columns: Sequence[Column], rows: Column) -> bool:
         return True  # An ID that was copied with its row fixes every other column.
     firsts = rows.order[~rows.sorting.repeats]
     repeated = np.flatnonzero(rows.profile.sizes > 1)[:_PROBED_ROWS]  # In the order of hashes.
-    apart = np.zeros((len(repeated), len(firsts)), np.int32)
+    apart = np.zeros((len(repeated), len(firsts)), np.min_scalar_type(len(columns)))
     for column in columns:
         _count_differences(column.codes, firsts, repeated, apart)
     usual = apart.sum() / apart.size
@@ -153,9 +153,9 @@ def _repeats_stand_alone(columns: Sequence[Column], rows: Column) -> bool:
 
 @jit
 def _count_differences(
-    all_codes: Counts, firsts: Rows, probed: Counts, apart: NDArray[np.int32]
+    all_codes: Counts, firsts: Rows, probed: Counts, apart: NDArray[np.unsignedinteger]
 ) -> None:
-    codes = np.empty(len(firsts), np.uint32)  # As narrow as the counts, to fill the vector lanes.
+    codes = np.empty(len(firsts), np.uint32)  # Narrow, like the counts, to fill the vector lanes.
     for at, row in enumerate(firsts):
         codes[at] = all_codes[row]
     for probe in range(len(probed)):
