@@ -202,6 +202,17 @@ def test_an_export_that_runs_out_of_room_leaves_the_last_one_whole(folder):
     assert contents() == before
 
 
+def test_the_figure_of_scores_shows_a_specialist_as_the_table_does(tmp_path, write_suite):
+    suite = write_suite('tasks = ["gaussian", "labelled"]\nn = 300\nrepetitions = 12')
+    board = mireg.tournament(suite, estimators=["ksg1", "ross"], out=tmp_path).leaderboard
+    assert board["division"].tolist() == ["ranked", "specialist"]
+    assert board["score"][1] > 2 * board["own_score"][1]
+    with charts.chart_style():
+        chart = board_charts.scores(board, {"ksg1": Look(0), "ross": Look(1)})
+    points = [line.get_xdata()[0] for line in chart.axes.lines if len(line.get_xdata()) == 1]
+    assert points == board["own_score"].tolist()
+
+
 @pytest.mark.parametrize(("count", "size"), [(8, None), (14, None), (30, (3.3, 5))])
 def test_no_line_or_name_crosses_a_name(count, size):
     rng = np.random.default_rng(count)

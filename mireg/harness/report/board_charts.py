@@ -24,6 +24,11 @@ def _is_complete(board: pd.DataFrame) -> "pd.Series[bool]":
     return (board["coverage"] == 1) & (board["division"] == "ranked")
 
 
+def _on_own_tasks(board: pd.DataFrame) -> pd.DataFrame:
+    ends = ("", "_low", "_high")
+    return board.assign(**{f"score{end}": board[f"own_score{end}"] for end in ends})
+
+
 def _point(chart: Chart, x: float, y: float, look: Look, *, complete: bool) -> Line2D:
     fill = look.colour if complete else "white"
     style = {"markersize": 6.5, "markerfacecolor": fill, **chart.mark(look)}
@@ -42,8 +47,8 @@ def _with_division(row: Any) -> str:
 
 
 def scores(board: pd.DataFrame, looks: dict[str, Look]) -> Chart:
-    """Each contestant's score with its interval, best at the top."""
-    board = board.dropna(subset=["score"]).assign(complete=_is_complete)
+    """Each contestant's score on its own tasks, as the tables give it, with its interval."""
+    board = _on_own_tasks(board).dropna(subset=["score"]).assign(complete=_is_complete)
     rows = board.to_dict("records")
     names = list(map(_with_division, rows))
     width = 3.6 + max(map(text_width, names))
@@ -68,6 +73,8 @@ def pareto(board: pd.DataFrame, looks: dict[str, Look]) -> Chart:
     """Score against time, if any are ranked of those alone. One that missed samples is hollow."""
     if (ranked := board["division"] == "ranked").any():
         board = board[ranked]
+    else:
+        board = _on_own_tasks(board)
     board = board.assign(seconds=board["seconds"] * 1000, complete=_is_complete)
     board = board.dropna(subset=["seconds", "score"])
     height = min(6.2, max(3.0, 0.28 * len(board)))  # In inches: about that of the table beside it.

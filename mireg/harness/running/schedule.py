@@ -1,6 +1,5 @@
 """Runs the trials that a store does not hold yet, in worker processes."""
 
-from collections import defaultdict
 from contextlib import closing
 from functools import partial
 from random import SystemRandom
@@ -21,15 +20,18 @@ def missing(plan: Plan, finished: dict[str, set[int]]) -> list[Trial]:
     The work is then evenly mixed, which makes the time left predictable and a part of a run
     worth reading. Trials on one sample stay together, so that a worker draws it once.
     """
-    places = []
-    lots: dict[int, float] = defaultdict(LOTTERY.random)
-    for key in {cell.key for cell in plan.cells} & plan.recipes.keys():
-        recipe = plan.recipes[key]
-        count = len(recipe.sources)
-        for repetition in set(range(count)) - finished[key]:
-            # By lot within a repetition, so that the order of calls does not give a control away.
-            lot = lots[recipe.seed(repetition)]
-            places.append(((repetition + lot) / count, Trial(key, repetition)))
+    wanted = [
+        (Trial(key, repetition), plan.recipes[key])
+        for key in {cell.key for cell in plan.cells} & plan.recipes.keys()
+        for repetition in set(range(len(plan.recipes[key].sources))) - finished[key]
+    ]
+    seeds = [recipe.seed(trial.repetition) for trial, recipe in wanted]
+    # By lot within a repetition, so that the order of calls does not give a control away.
+    lots = {seed: LOTTERY.random() for seed in sorted(set(seeds))}
+    places = [
+        ((trial.repetition + lots[seed]) / len(recipe.sources), trial)
+        for (trial, recipe), seed in zip(wanted, seeds, strict=True)
+    ]
     return [trial for _, trial in sorted(places)]
 
 
