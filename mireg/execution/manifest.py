@@ -107,12 +107,14 @@ class Manifest:
         libraries: The versions of the libraries that each plugin imports.
         shipped: The pickled descriptions of those registered by hand, which no worker has.
         sources: The hash of each source file behind the fingerprints, by its module.
+        reached: The plugins behind the fingerprints.
     """
 
     fingerprints: dict[Plugin, str]
     libraries: dict[Plugin, dict[str, str]]
     shipped: dict[Plugin, bytes]
     sources: dict[str, str]
+    reached: frozenset[Plugin]
 
     @classmethod
     def of(
@@ -121,7 +123,10 @@ class Manifest:
         distributions: Iterable[str] = (),
         measures: Iterable[str] = (),
         tests: Iterable[str] = (),
+        *,
+        among: frozenset[Plugin] | None = None,
     ) -> "Manifest":
+        """Calls to plugins that are not ``among`` the given ones are left out."""
         wanted: list[Plugin] = [("estimator", name) for name in estimators]
         wanted += [("distribution", name) for name in distributions]
         wanted += [("measure", name) for name in measures]
@@ -135,7 +140,7 @@ class Manifest:
                 footprints[plugin] = replace(code, digest=digest(code.digest, *data))
             reached.add(plugin)
             for other in _callees(plugin, footprints[plugin]):
-                if other not in reached:
+                if other not in reached and (among is None or other in among):
                     gather(other, reached)
             return reached
 
@@ -151,7 +156,7 @@ class Manifest:
             for kind, name in footprints
             if not catalogue(kind).origins[name].module
         }
-        return cls(fingerprints, libraries, shipped, reader.sources)
+        return cls(fingerprints, libraries, shipped, reader.sources, frozenset(footprints))
 
     def install(self) -> None:
         """On a worker: register what was shipped."""
@@ -174,6 +179,7 @@ class Manifest:
             return [*found, f"cannot load code that was registered by hand ({error})"]
         if found:
             return found
-        here = Manifest.of(*present.values()).fingerprints
+        # A worker may have more plugins than the client, such as those that earlier runs shipped.
+        here = Manifest.of(*present.values(), among=self.reached).fingerprints
         changed = [repr(plugin[1]) for plugin in here if here[plugin] != self.fingerprints[plugin]]
         return [f"has different code for {', '.join(changed)}"] if changed else []

@@ -94,6 +94,27 @@ def test_an_edit_changes_the_fingerprints_of_only_those_that_use_it(changed_by):
         assert changed_by(helper) == {"a", "undeclared"}
 
 
+def test_a_further_estimator_changes_no_other_fingerprint(scratch_registry):
+    names = list(installed().estimators.descriptions)
+    before = Manifest.of(names).fingerprints
+    installed().estimators.add(Estimator(name="further", mutual_info=lambda x, y: 0.0), Origin(""))
+    assert Manifest.of(names).fingerprints == before
+
+
+def test_a_worker_may_have_more_estimators_than_its_client(tmp_path, monkeypatch, scratch_registry):
+    source = "import mireg\ndef f(x, y): return mireg.mutual_info(x, y)\n"
+    (tmp_path / "undeclared.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    add = installed().estimators.add
+    add(Estimator(name="undeclared", mutual_info="undeclared:f"), Origin("a", "1", "undeclared"))
+    sent = Manifest.of(["undeclared"])
+    add(Estimator(name="left_over", mutual_info=lambda x, y: 0.0), Origin("the client"))
+    assert Manifest.of(["undeclared"]).fingerprints != sent.fingerprints
+    assert sent.problems() == []
+    (tmp_path / "undeclared.py").write_text(source + "# edited\n")
+    assert sent.problems() == ["has different code for 'undeclared'"]
+
+
 def test_line_ends_change_no_fingerprint(changed_by, tmp_path, monkeypatch):
     monkeypatch.setattr(fingerprint, "CORE", tmp_path)
     core = fingerprint.core_digest("**/*.py")

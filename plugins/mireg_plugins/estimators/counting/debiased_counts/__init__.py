@@ -18,5 +18,6 @@ def mireg_estimators() -> list[Estimator]:
             preparation="none",
             takes_structure=True,
             weighted=True,
+            calls=("debiased_counts",),  # With none declared, it would stand on every estimator.
         )
     ]
