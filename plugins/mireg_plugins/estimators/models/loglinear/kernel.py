@@ -7,7 +7,7 @@ import numpy as np
 
 from mireg import kernels
 from mireg.stats import MARGIN, Floats
-from mireg_plugins.estimators._pairs import Column, Counts, Rows
+from mireg_plugins.estimators._pairs import FOLDS, Column, Counts, Rows
 from mireg_plugins.estimators.models.loglinear import binning, model, shortfall, tables
 from mireg_plugins.estimators.models.loglinear.binning import AS_LABELS, Binning
 
@@ -68,7 +68,7 @@ def fit_pairs(
     # A column keeps its latest cut while pairs still need it, so that they share the work.
     uncut, last_use = binning.uncut(), np.empty(len(are_labels), np.int64)
     cuts, no_folds = [uncut for _ in range(len(are_labels))], np.empty(0, np.uint8)
-    untied = uncut
+    untied, by_fold = uncut, np.zeros(FOLDS)
     for at in chosen[start:stop]:
         last_use[xs[at]] = last_use[ys[at]] = at
     for at in chosen[start:stop]:
@@ -87,7 +87,7 @@ def fit_pairs(
             cuts[column] = binning.cut(own, weights, wanted, untied if is_alike else cuts[column])
             untied = cuts[column] if is_untied else untied
         side, other = cuts[x], cuts[y]
-        codes, clumped = _codes(down, side, across, other, own_rows)
+        codes, clumped = _codes(down, side, across, other, own_rows, by_fold)
         codes = codes if labelled[at] == NEITHER else NEITHER
         if codes == NEITHER or lines[at] >= 0 or clumped < SURELY_CODES * math.sqrt(n):
             fit, table, ratios, are_rough = _fit(down, side, across, other, own_rows, n, clumped)
@@ -152,9 +152,9 @@ def _resolutions(
     return (bins | 1, max(cells // widths, even)), (bins | 1, max(cells // heights, even))
 
 
-@kernels.helper
+@kernels.inline
 def _codes(
-    down: Column, rows: Binning, across: Column, columns: Binning, own_rows: Rows
+    down: Column, rows: Binning, across: Column, columns: Binning, own_rows: Rows, by_fold: Floats
 ) -> tuple[int, float]:
     """The side whose equal values agree on the other beyond its order, and by what chi-squared."""
     codes, clearest = NEITHER, 0.0
@@ -163,7 +163,7 @@ def _codes(
         other_column, other = (across, columns) if side == X else (down, rows)
         if len(own.bins) < len(own.strip_of) < len(down[0]):
             excess, spread, recurring = shortfall.clumping(
-                column, own, other_column, other, own_rows
+                column, own, other_column, other, own_rows, by_fold
             )
             if excess - CLEAR_MISFIT * spread > clearest:
                 # Where only a few values recur, they are copies or atoms among measurements.

@@ -87,18 +87,19 @@ def misfit(
     return lanes.total(squares) - effect * chance, spread
 
 
-@kernels.helper
+@kernels.inline
 def clumping(
-    column: Column, side: Binning, other: Column, other_side: Binning, rows: Rows
+    column: Column, side: Binning, other: Column, other_side: Binning, rows: Rows, by_fold: Floats
 ) -> tuple[float, float, int]:
     """How far rows with equal values agree on the other column, beyond the rest of their strip.
 
     That shows numbers whose order misleads, as postcodes' does. Rows of one fold do not count as
     agreeing. It returns a chi-squared's excess, its standard deviation, and how many values recur.
+    ``by_fold`` is scratch, and is left all 0.
     """
     (order, starts, _), codes, strip_of, folds = column, other[2], other_side.strip_of, rows[1]
     excess = freedom = all_squares = visited = in_folds = 0.0
-    by_fold, recurring = np.zeros(FOLDS), 0
+    recurring = 0
     for strip in range(len(side.bins)):
         first, last = side.firsts[strip], side.firsts[strip + 1]
         members = order[starts[first] : starts[last]]

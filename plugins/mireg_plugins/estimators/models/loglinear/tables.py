@@ -30,7 +30,7 @@ def of_strips(x: Column, down: Binning, y: Column, across: Binning, rows: Rows) 
     return table
 
 
-@kernels.helper
+@kernels.inline
 def _tally(
     cells: Floats,
     strides: tuple[int, int, int],
@@ -82,7 +82,8 @@ def of_bins(strips: Floats, down: Binning, across: Binning, n: float) -> Floats:
             into = np.uint64(bins[j])
             for i in range(count):
                 table[layer, i, into] += merged[i, j] * share
-                merged[i, j] = 0
+        for at in range(0, merged.size if layer + 1 < layers else 0, WIDTH):
+            lanes.store(merged, at, lanes.splat(0.0))
     return table
 
 
