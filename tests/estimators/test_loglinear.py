@@ -81,6 +81,31 @@ def test_the_fit_reaches_the_greatest_likelihood():
     assert fitting.refit(fit, rows, columns, 0.0, len(x)) == pytest.approx(best, abs=3e-4)
 
 
+@pytest.mark.parametrize("apart", [0.3, 1, 3])
+def test_the_fit_to_labels_reaches_the_greatest_likelihood(apart):
+    rng = np.random.default_rng(0)
+    label = rng.integers(30, size=2000)
+    y = apart * rng.normal(size=30)[label] + rng.normal(size=2000)
+    (rows, i), (columns, j) = side_of(label, binning.AS_LABELS), side_of(y, 15)
+    table, margins = np.zeros((2, 30, columns.terms.shape[1]))
+    np.add.at(table, (i, j), 1 / len(y))
+    width = len(columns.shares)
+    margins[:, :width] = np.outer(rows.shares, columns.shares)
+    fit = fitting.FittedTable(table, margins, 0 * table, table - margins, np.ones(30, np.int64))
+
+    def loss(theta):
+        of_rows, slopes, of_columns = np.split(theta, [30, 60])
+        ratios = of_rows[:, None] + np.outer(slopes, columns.terms[0, :width]) + of_columns
+        return (margins[:, :width] * np.exp(ratios) - table[:, :width] * ratios).sum() - 1
+
+    reached = fitting.refit(fit, rows, columns, 0.0, len(y))
+    # The estimate's own noise is about 0.02.
+    assert reached == pytest.approx(-minimize(loss, np.zeros(60 + width)).fun, abs=0.002)
+    model = margins * np.exp(fit.ratios)
+    assert model.sum(axis=1) == pytest.approx(rows.shares, rel=1e-5)
+    assert fit.residual == pytest.approx(table - model, abs=1e-7)
+
+
 @quick
 @given(shapes, shapes, st.integers(20, 3000), st.sampled_from([0, 0.3, 1]), st.integers(0, 99))
 def test_sides_row_order_and_monotone_maps_do_not_matter(shape_x, shape_y, n, slope, seed):
