@@ -118,6 +118,17 @@ def test_sides_row_order_and_monotone_maps_do_not_matter(shape_x, shape_y, n, sl
     assert mi(-x, y) == pytest.approx(value, abs=3 / n)  # Equal atoms may swap their terms.
 
 
+def test_a_weighted_pair_has_the_same_bits_whichever_pairs_come_before_it():
+    rng = np.random.default_rng(0)
+    y, weights = rng.normal(size=2000), rng.uniform(0.1, 1, 2000)
+    table = {f"x{i}": (i / 2 * (y + rng.normal(size=2000))).round() for i in range(1, 9)}
+    ranked = [
+        mireg.rank_features(columns, y, method="loglinear", sample_weight=weights)["mi"].to_dict()
+        for columns in (table, dict(reversed(table.items())))
+    ]
+    assert ranked[0] == ranked[1]
+
+
 def classes(count, spread):
     def draw(n, rng):
         label = rng.integers(count, size=n)

@@ -64,11 +64,14 @@ def cut(column: Column, weights: Floats, asked: tuple[int, int], before: Binning
         for run in range(np.uint64(first), np.uint64(last)):
             strip_of[run] = strip
         mass = 0.0 if len(weights) else float(starts[last] - starts[first])
+        # Row by row, so that not even the shares' rounding depends on the strips.
+        share = shares[bins[strip]] + mass
         for place in range(starts[first], starts[last] if len(weights) else 0):
-            mass += weights[order[place]]
-        masses[0, strip], total = mass, total + mass
-        shares[bins[strip]] += mass
+            mass, share = mass + weights[order[place]], share + weights[order[place]]
+        masses[0, strip], shares[bins[strip]] = mass, share
         values[bins[strip]] = 1 if is_label else values[bins[strip]] + last - first
+    for share in shares:
+        total += share
     for at in range(count):
         shares[at] /= total
     terms = before.terms
