@@ -90,10 +90,10 @@ def fit_pairs(
         codes, clumped = _codes(down, side, across, other, own_rows, by_fold)
         codes = codes if labelled[at] == NEITHER else NEITHER
         if codes == NEITHER or lines[at] >= 0 or clumped < SURELY_CODES * math.sqrt(n):
-            fit, table, ratios, are_rough = _fit(down, side, across, other, own_rows, n, clumped)
+            fit, table, ratios, is_rough = _fit(down, side, across, other, own_rows, n, clumped)
             fits[at, 0], fits[at, 1], fits[at, 2], fits[at, 3] = fit
             if codes == labelled[at] == NEITHER:
-                codes = _rough_codes(are_rough, len(down[1]), len(across[1]), len(down[0]))
+                codes = _rough_codes(is_rough, len(down[1]), len(down[0]))
             if len(local):
                 _write_terms(local, fit[0], table, ratios, (down, side), (across, other))
         fits[at, -1] = X + Y - codes if is_flipped and codes != NEITHER else codes
@@ -173,10 +173,12 @@ def _codes(
 
 
 @kernels.inline
-def _rough_codes(are_rough: tuple[bool, bool], heights: int, widths: int, n: int) -> int:
-    """Codes that are too few to share strips show instead in a link that needs all their terms."""
-    side, is_rough = (X, are_rough[0]) if heights <= widths else (Y, are_rough[1])
-    return side if is_rough and min(heights, widths) ** 2 <= 2 * n else NEITHER
+def _rough_codes(is_rough: bool, height: int, n: int) -> int:
+    """Codes that are too few to share strips show instead in a link that needs all their terms.
+
+    Only the table's rows can be such, as they have the fewer values.
+    """
+    return X if is_rough and height**2 <= 2 * n else NEITHER
 
 
 @kernels.helper
@@ -188,14 +190,14 @@ def _fit(
     own_rows: Rows,
     n: float,
     clumped: float,
-) -> tuple[tuple[float, float, float, float], Floats, Floats, tuple[bool, bool]]:
+) -> tuple[tuple[float, float, float, float], Floats, Floats, bool]:
     """The first four fields of a `Fit`, the table of bins, and the last two results of `grow`."""
     if min(len(rows.shares), len(columns.shares)) < 2:
         nothing = np.zeros((len(rows.shares), len(columns.shares)))
-        return (0.0, 0.0, MOST_MISSED, n), nothing, nothing, (False, False)
+        return (0.0, 0.0, MOST_MISSED, n), nothing, nothing, False
     strips = tables.of_strips(down, rows, across, columns, own_rows)
     table = tables.of_bins(strips, rows, columns, n)
-    value, terms, effect, ratios, are_rough = model.grow(table, rows, columns, n)
+    value, terms, effect, ratios, is_rough = model.grow(table, rows, columns, n)
     worth, blur = n / effect, 0.0
     if terms and value > 0:  # Only the part of the fit that is not chance goes on within the bins.
         blur = shortfall.blur(ratios, rows, columns) * value / (value + terms / (2 * worth))
@@ -215,7 +217,7 @@ def _fit(
     missed += 3 * model.ROWS_PER_TERM * rationed  # This is only a suspicion, and so no noise.
     if fewest_terms * model.ROWS_PER_TERM > n:  # Such small classes allow no check.
         missed = max(missed, MOST_MISSED)
-    return (value, noise, missed, worth), table[0], ratios, are_rough
+    return (value, noise, missed, worth), table[0], ratios, is_rough
 
 
 @kernels.inline

@@ -39,12 +39,12 @@ FEWEST_ROUGH_TERMS = 8
 @kernels.helper
 def grow(
     table: Floats, rows: Binning, columns: Binning, n: float
-) -> tuple[float, float, float, Floats, tuple[bool, bool]]:
+) -> tuple[float, float, float, Floats, bool]:
     """The MI, the number of terms that it took, their design effect, and each cell's log ratio.
 
     Each term lets a fit gain 1 / 2n by chance, times its design effect, which is taken off. Blocks
     that just failed to enter count in, so the value moves little when one more row lets them in.
-    Lastly it says of each side whether the link needed most of its terms, so ignoring its order.
+    Lastly it says whether the link needed most of the rows' terms, so ignoring their order.
     """
     _, height, width = table.shape
     depths = np.zeros(len(rows.terms) if len(rows.terms) else height, np.int64)
@@ -66,11 +66,10 @@ def grow(
             likelihood = refit(fit, rows, columns, likelihood, n)
         elif reach == MOST_TERMS:
             break
-    used = deepest = 0
+    used = 0
     for a in range(len(depths)):
-        depth = int(depths[a])
-        used, deepest = used + (depth > 0), max(deepest, depth)
-    are_rough = _is_most(used, len(rows.terms)), _is_most(deepest, len(columns.terms))
+        used += int(depths[a]) > 0
+    is_rough = used >= max(2 * len(rows.terms) // 3, FEWEST_ROUGH_TERMS)
     if _widen(depths, rows, effects, len(columns.terms), n * likelihood, n):
         likelihood, remainder = refit(fit, rows, columns, likelihood, n), 0.0
     effect = mean_effect(effects, depths, not len(rows.terms))
@@ -78,12 +77,7 @@ def grow(
     terms = chance.overfit(rows, depths, worth)
     if likelihood > FAINT:
         terms -= chance.idle_terms(fit, rows, columns, worth)
-    return likelihood + (remainder - terms * effect) / (2 * n), terms, effect, fit.ratios, are_rough
-
-
-@kernels.inline
-def _is_most(used: int, terms: int) -> bool:
-    return used >= max(2 * terms // 3, FEWEST_ROUGH_TERMS)
+    return likelihood + (remainder - terms * effect) / (2 * n), terms, effect, fit.ratios, is_rough
 
 
 @kernels.helper

@@ -70,9 +70,9 @@ def of_bins(strips: Floats, down: Binning, across: Binning, n: float) -> Floats:
     """The share of the weight in each pair of bins."""
     layers, height, width = strips.shape
     count, bins, share = len(down.shares), across.bins, 1 / n
-    merged = blank(count, width)
     table = np.zeros((layers, count, (len(across.shares) + WIDTH - 1) // WIDTH * WIDTH))
     for layer in range(layers):
+        merged = blank(count, width)
         for strip in range(height):
             source, target = (layer * height + strip) * width, down.bins[strip] * width
             for at in range(0, width, WIDTH):
@@ -82,8 +82,6 @@ def of_bins(strips: Floats, down: Binning, across: Binning, n: float) -> Floats:
             into = np.uint64(bins[j])
             for i in range(count):
                 table[layer, i, into] += merged[i, j] * share
-        for at in range(0, merged.size if layer + 1 < layers else 0, WIDTH):
-            lanes.store(merged, at, lanes.splat(0.0))
     return table
 
 
