@@ -110,6 +110,13 @@ def banded(row: Any, name: str, decimals: int = 3) -> str:
     return f"{number(row.get(name), decimals)} {bounds(row, name, decimals)}".strip()
 
 
+def contending(cells: pd.DataFrame, error: str) -> pd.Series[float]:
+    """A column of errors, for `is_lowest`. One with a sample unanswered does not compete, and one
+    that is not credible competes but cannot win."""
+    errors = cells[error].where(cells["credible"], np.inf)
+    return errors.where(cells["answered"] == cells["trials"])
+
+
 def is_lowest(values: pd.Series[float], decimals: int = 3, among: Any = None) -> pd.Series[bool]:
     """Which are the lowest of several, as printed. ``among`` groups those that compete."""
     shown = values.astype(float).round(decimals)

@@ -1,6 +1,5 @@
 """Writes a tournament's tables as LaTeX, and its figures as PDF, SVG or PNG, for a paper."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
@@ -20,7 +19,7 @@ from mireg.harness.report.sections import Section, constellations, sections
 from mireg.harness.report.sizing import as_files
 from mireg.harness.scoring.standings import Standings
 from mireg.harness.staging import replace_files
-from mireg.harness.view import NOTHING, Table, is_lowest, number, plain
+from mireg.harness.view import NOTHING, Table, contending, is_lowest, number, plain
 
 LONGEST_STEM = 80
 PICKED_BY_NAME = re.compile(r"([\w.-]+):task=([^,]+)")
@@ -98,12 +97,9 @@ def _captioned_parts(table: Table) -> list[tuple[str, str]]:
 
 
 def _task_errors(standings: Standings) -> pd.DataFrame:
-    """Only a contestant that answered every sample, and whose error is credible, can be best."""
     errors = tables.task_errors(standings)
-    counted = errors["mae"].where(errors["credible"], math.inf)
-    complete = counted.where(errors["answered"] == errors["trials"])
     tasks = errors.index.get_level_values("task")
-    return errors.assign(best=is_lowest(complete, among=tasks))
+    return errors.assign(best=is_lowest(contending(errors, "mae"), among=tasks))
 
 
 def _tables(

@@ -78,9 +78,8 @@ class Accuracy(MeasuringRound):
         title = "Bias, spread and RMSE, nats"
         rankings = _task_rankings(cells) if self.compare == "tasks" else []
         table = view.cell_table(title, cells, figures, long=True)
-        errors = cells["rmse"].where(cells["credible"], np.inf)
-        complete = errors.where(cells["answered"] == cells["trials"])
-        best = view.lowest(complete, len(table.header) - 1, among=[cells["task"], cells["n"]])
+        errors = view.contending(cells, "rmse")
+        best = view.lowest(errors, len(table.header) - 1, among=[cells["task"], cells["n"]])
         return [*rankings, replace(table, best=best)]
 
     def galleries(self, cells: pd.DataFrame, answers: pd.DataFrame) -> list[view.Gallery]:
